@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0
+ifneq ($(shell pwd -P | LC_ALL=C tr -d -- '-A-Za-z0-9_./+@\200-\377' | wc -c),1)
+$(error Linux and QEMU cannot be built in "$(CURDIR)": move the checkout to a path \
+	with no space, colon, comma or other special character)
+endif
+
+KERNEL   ?= patched
+CPU      ?= icelake
+PACKAGES ?= scripts/packages emulator/packages
+
+.DEFAULT_GOAL := all
+# Each step uses every core by itself.
+.NOTPARALLEL:
+.SILENT:
+.PHONY: demo test all selftests lint tree export status series help packages \
+	mainline patched kselftests sparse
+
+demo: packages emulator mainline patched	## perf mem record on both kernels, and what it cost
+	bench/demo
+
+test: all					## build everything, and run the tests
+	scripts/test
+
+all: packages emulator mainline patched kselftests	## (default) emulator, kernels, perfs, selftests
+
+selftests: packages emulator $(filter mainline patched,$(KERNEL)) kselftests	## the kselftests in one guest [KERNEL=patched|mainline] [CPU=NAME]
+	scripts/selftests '$(KERNEL)' '$(CPU)'
+
+lint: tree sparse				## checkpatch, W=1, sparse and shellcheck
+	scripts/lint
+	$(MAKE) emulator-lint
+
+tree: build/linux-mainline			## make the git tree build/linux from the stored series
+	scripts/queue tree
+
+export: emulator-export				## store the commits of build/linux in this repository
+	scripts/queue export
+
+status: emulator-status				## list what is not exported yet
+	scripts/queue status
+
+series: build/linux-mainline			## write the mails to build/series
+	scripts/queue series
+
+help:						## list these commands
+	sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile | expand -t 17
+
+packages:
+	$(if $(PACKAGES),scripts/install-packages $(PACKAGES))
+
+build/linux-mainline build/sparse: | packages
+	scripts/fetch $(firstword $(subst -, ,$(@F))) $@
+
+mainline: SOURCE = build/linux-mainline
+mainline: build/linux-mainline
+patched: SOURCE = build/linux
+patched: tree
+mainline patched:
+	scripts/step kernel-$@ "Building the $@ kernel" scripts/build kernel $(SOURCE) build/$@
+	scripts/step perf-$@ "Building the $@ perf" scripts/build perf $(SOURCE) build/$@
+
+kselftests: tree
+	scripts/step kselftests "Building the selftests" scripts/build selftests build/linux build/kselftests
+
+sparse: build/bin/sparse
+build/bin/sparse: | build/sparse
+	scripts/step sparse "Building sparse" $(MAKE) -j$$(nproc) -C build/sparse sparse
+	install -D build/sparse/sparse $@
+
+include emulator/emulator.mk
