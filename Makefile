@@ -15,18 +15,18 @@ PACKAGES ?= scripts/packages emulator/packages
 .PHONY: demo test all selftests lint tree export status series help packages \
 	mainline patched kselftests sparse
 
-demo: packages emulator mainline patched	## perf mem record on both kernels, and what it cost
+demo: packages emulator mainline patched build/bin/workload	## perf mem record on both kernels, and what it cost
 	bench/demo
 
 test: all					## build everything, and run the tests
 	scripts/test
 
-all: packages emulator mainline patched kselftests	## (default) emulator, kernels, perfs, selftests
+all: packages emulator mainline patched kselftests build/bin/workload	## (default) emulator, kernels, perfs, selftests
 
 selftests: packages emulator $(filter mainline patched,$(KERNEL)) kselftests	## the kselftests in one guest [KERNEL=patched|mainline] [CPU=NAME]
 	scripts/selftests '$(KERNEL)' '$(CPU)'
 
-lint: tree sparse				## checkpatch, W=1, sparse and shellcheck
+lint: packages patched kselftests sparse	## checkpatch, W=1, sparse and shellcheck
 	scripts/lint
 	$(MAKE) emulator-lint
 
@@ -43,7 +43,7 @@ series: build/linux-mainline			## write the mails to build/series
 	scripts/queue series
 
 help:						## list these commands
-	sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile | expand -t 17
+	sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile tests/tests.mk | expand -t 17
 
 packages:
 	$(if $(PACKAGES),scripts/install-packages $(PACKAGES))
@@ -56,15 +56,19 @@ mainline: build/linux-mainline
 patched: SOURCE = build/linux
 patched: tree
 mainline patched:
-	scripts/step kernel-$@ "Building the $@ kernel" scripts/build kernel $(SOURCE) build/$@
+	scripts/step kernel-$@ "Building the $@ kernel" scripts/build kernel $(SOURCE) build/$@ $(wildcard scripts/$@.config)
 	scripts/step perf-$@ "Building the $@ perf" scripts/build perf $(SOURCE) build/$@
 
 kselftests: tree
 	scripts/step kselftests "Building the selftests" scripts/build selftests build/linux build/kselftests
+
+build/bin/workload: bench/workload.c | packages
+	mkdir -p $(@D)
+	$(CC) -O2 -Wall -Wextra -Werror -o $@ $<
 
 sparse: build/bin/sparse
 build/bin/sparse: | build/sparse
 	scripts/step sparse "Building sparse" $(MAKE) -j$$(nproc) -C build/sparse sparse
 	install -D build/sparse/sparse $@
 
-include emulator/emulator.mk
+include emulator/emulator.mk tests/tests.mk

@@ -22,3 +22,6 @@ lookup() {
 keys() {
 	awk '/^[^#]/ { print $1 }' "$1" | paste -sd ' '
 }
+
+# The tag of the release that the series applies to.
+base=$(lookup "$top/scripts/sources" linux | awk '{ print $NF }')
