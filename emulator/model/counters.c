@@ -117,8 +117,9 @@ static void count(struct pmu *pmu, unsigned int bit, u64 events)
 		if (!pebs_arm(pmu, bit) && counter->select & SELECT_INT)
 			pmu->overflow_interrupt = true;
 	}
+	/* Software may have switched PEBS off since the counter was armed. */
 	if (count_down(&counter->events_to_assist, events))
-		pmu->triggered |= BIT_ULL(bit);
+		pmu->triggered |= BIT_ULL(bit) & pebs_counters(pmu);
 }
 
 void counters_advance(struct pmu *pmu, u64 cycles, u64 rep_passes)

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Unit tests of the model. They see it only through pmu.h, as QEMU does. */
+#ifndef TESTS_TEST_H
+#define TESTS_TEST_H
+
+#include "../../model/pmu.h"
+#include "../intel.h"
+
+enum generation {
+	SKL		= 1 << 0,
+	ICX		= 1 << 1,
+	SPR		= 1 << 2,
+	CWF		= 1 << 3,
+	DS_PEBS		= SKL | ICX | SPR,
+	ALL		= SKL | ICX | SPR | CWF,
+};
+
+/* The only RAM: the DS area, and further up the PEBS buffer. */
+#define RAM_LINEAR	0xffff888000100000
+#define RAM_PHYSICAL	0x100000
+#define RAM_SIZE	0x20000
+#define BUFFER_OFFSET	0x10000
+#define BUFFER_ORDER	4
+#define BUFFER		(RAM_LINEAR + BUFFER_OFFSET)
+
+#define USER_TEXT	0x400000
+#define KERNEL_TEXT	0xffffffff81000000
+#define DATA		0x7f0010000000
+#define LENGTH		4
+
+#define CPUS		2
+
+/* A CPU whose instructions are all LENGTH bytes long, and whose TSC counts them. */
+struct cpu {
+	struct pmu		*pmu;
+	struct pmu_package	*package;
+	enum generation		generation;
+	struct pmu_regs		regs;
+	u64			ram[RAM_SIZE / sizeof(u64)];
+
+	u64			budget;
+	u64			cycles;
+	u64			rep_passes;
+	bool			single_step;
+
+	bool			lvtpc_masked;
+	u64			pmis;
+	u64			pmi_tsc;
+	char			findings[4096];
+};
+
+struct instruction {
+	enum pmu_access	access;
+	u64		address;
+	enum pmu_branch	branch;
+	u64		target;
+	bool		repeats;
+};
+
+/* What all layouts have in common. */
+struct record {
+	const u64	*words;
+	u64		size;
+	u64		counters;
+	u64		ip;
+	u64		tsc;
+	u64		address;
+	u64		source;
+	u64		latency;
+};
+
+/* main.c */
+struct test {
+	const char	*file;
+	const char	*name;
+	unsigned int	generations;
+	void		(*run)(struct cpu *cpu);
+	struct test	*next;
+};
+
+void add_test(struct test *test);
+void expect_within(const char *file, int line, const char *text, u64 value, u64 low, u64 high);
+
+/* The body runs once for each of @generations, on the first of CPUS fresh ones in user mode. */
+#define TEST(name, generations)							\
+	static void name(struct cpu *cpu);					\
+	static void __attribute__((constructor)) add_##name(void)		\
+	{									\
+		static struct test test = { __FILE__, #name, generations, name }; \
+		add_test(&test);						\
+	}									\
+	static void name(struct cpu *cpu)
+
+#define EXPECT_WITHIN(value, low, high)	expect_within(__FILE__, __LINE__, #value, value, low, high)
+#define EXPECT_EQ(value, expected)						\
+	do {									\
+		u64 seen = (value), wanted = (expected);			\
+		expect_within(__FILE__, __LINE__, #value, seen, wanted, wanted); \
+	} while (0)
+#define EXPECT(condition)		EXPECT_EQ(!!(condition), true)
+
+/* cpu.c */
+void power_on(struct cpu cpus[CPUS], enum generation generation, struct pmu_options options);
+void power_off(struct cpu cpus[CPUS]);
+void restart(struct cpu cpus[CPUS], struct pmu_options options);
+void settle(struct cpu *cpu);
+void execute(struct cpu *cpu, struct instruction instruction);
+void run(struct cpu *cpu, u64 instructions);
+void touch(struct cpu *cpu, enum pmu_access access, u64 address);
+void load_often(struct cpu *cpu, u64 loads);
+void branch(struct cpu *cpu, enum pmu_branch type, u64 target);
+bool writes(struct cpu *cpu, u32 msr, u64 value);
+bool reads(struct cpu *cpu, u32 msr);
+void wrmsr(struct cpu *cpu, u32 msr, u64 value);
+u64 rdmsr(struct cpu *cpu, u32 msr);
+u64 cost(struct cpu *cpu, enum pmu_cost which);
+
+/* driver.c */
+u64 *ds(struct cpu *cpu, unsigned int offset);
+u32 counter_msr(unsigned int bit);
+u32 arch_pebs_msr(unsigned int bit);
+u64 counter(struct cpu *cpu, unsigned int bit);
+void start(struct cpu *cpu, unsigned int bit, u64 select, u64 value);
+void set_buffer(struct cpu *cpu, u64 threshold, u64 size);
+void sample(struct cpu *cpu, unsigned int bit, u64 select, u64 period);
+void sample_latency(struct cpu *cpu, u64 threshold);
+void select_groups(struct cpu *cpu, unsigned int bit, u64 groups);
+u64 basic_size(const struct cpu *cpu);
+u64 threshold_bit(const struct cpu *cpu);
+u64 records(struct cpu *cpu);
+struct record record(struct cpu *cpu, u64 number);
+void start_lbrs(struct cpu *cpu);
+
+#endif
