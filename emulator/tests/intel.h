@@ -65,8 +65,10 @@
 #define LLC_REFERENCES		0x4f2e
 #define LLC_MISSES		0x412e
 
-/* Bits of GLOBAL_CTRL and GLOBAL_STATUS */
+/* Bits of GLOBAL_CTRL and GLOBAL_STATUS, and the MSRs of the counter with such a bit */
 #define FIXED(n)		(32 + (n))
+#define COUNTER(bit)		((bit) < 32 ? FULL_PMC(bit) : FIXED_CTR((bit) - 32))
+#define ARCH_PEBS(bit)		(((bit) < 32 ? V6_GP(bit) : V6_FIXED((bit) - 32)) + V6_PEBS)
 #define METRICS			BIT(48)
 #define ARCH_PEBS_THRESHOLD	BIT(54)
 #define LBR_FRZ			BIT(58)

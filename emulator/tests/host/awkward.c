@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Awkward mode shows each behaviour that silicon may have; the plain mode shows none. */
-#include "test.h"
+#include "host.h"
 
 #define SEEDS		64
 #define PLAIN		2

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Data sources and latencies, on one CPU and between two. */
-#include "test.h"
+#include "host.h"
 
 #define L1_HIT		0x1
 #define L2_HIT		0x3

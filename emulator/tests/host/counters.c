@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counting, overflow, interrupts and freezing. */
-#include "test.h"
+#include "host.h"
 
 static void repeat_store(struct cpu *cpu, unsigned int passes)
 {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "test.h"
+#include "host.h"
 
 static void *ram(struct cpu *cpu, u64 offset, size_t size)
 {
@@ -55,7 +55,7 @@ static void report(void *opaque, bool mainline, const char *finding)
 		 mainline ? "mainline" : "new", finding);
 }
 
-void power_on(struct cpu cpus[CPUS], enum generation generation, struct pmu_options options)
+static void power_on(struct cpu *cpus, enum generation generation, struct pmu_options options)
 {
 	static const u8 models[] = { [SKL] = 0x5e, [ICX] = 0x6a, [SPR] = 0x8f, [CWF] = 0xdd };
 	static const struct pmu_host host = {
@@ -82,16 +82,24 @@ void power_on(struct cpu cpus[CPUS], enum generation generation, struct pmu_opti
 	}
 }
 
-void power_off(struct cpu cpus[CPUS])
+struct cpu *set_up(enum generation generation)
+{
+	static struct cpu cpus[CPUS];
+
+	power_on(cpus, generation, (struct pmu_options) {});
+	return cpus;
+}
+
+void tear_down(struct cpu *cpus)
 {
 	for (int i = 0; i < CPUS; i++)
 		free(cpus[i].pmu);
 	free(cpus->package);
 }
 
-void restart(struct cpu cpus[CPUS], struct pmu_options options)
+void restart(struct cpu *cpus, struct pmu_options options)
 {
-	power_off(cpus);
+	tear_down(cpus);
 	power_on(cpus, cpus->generation, options);
 }
 

@@ -1,25 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Programs the PMU in the order that Intel asks for, and reads records back. */
-#include "test.h"
+#include "host.h"
 
 u64 *ds(struct cpu *cpu, unsigned int offset)
 {
 	return &cpu->ram[offset / sizeof(u64)];
 }
 
-u32 counter_msr(unsigned int bit)
-{
-	return bit < FIXED(0) ? FULL_PMC(bit) : FIXED_CTR(bit - FIXED(0));
-}
-
-u32 arch_pebs_msr(unsigned int bit)
-{
-	return (bit < FIXED(0) ? V6_GP(bit) : V6_FIXED(bit - FIXED(0))) + V6_PEBS;
-}
-
 u64 counter(struct cpu *cpu, unsigned int bit)
 {
-	return rdmsr(cpu, counter_msr(bit));
+	return rdmsr(cpu, COUNTER(bit));
 }
 
 static void set_bits(struct cpu *cpu, u32 msr, u64 bits)
@@ -32,7 +22,7 @@ void start(struct cpu *cpu, unsigned int bit, u64 select, u64 value)
 {
 	if (!(select & (USR | OS)))
 		select |= USR | OS;
-	wrmsr(cpu, counter_msr(bit), value);
+	wrmsr(cpu, COUNTER(bit), value);
 	if (bit < FIXED(0)) {
 		wrmsr(cpu, EVENTSEL(bit), select | EN);
 	} else {
@@ -65,7 +55,7 @@ void sample(struct cpu *cpu, unsigned int bit, u64 select, u64 period)
 	if (!rdmsr(cpu, cpu->generation == CWF ? PEBS_BASE : DS_AREA))
 		set_buffer(cpu, RAM_SIZE - BUFFER_OFFSET, RAM_SIZE - BUFFER_OFFSET);
 	if (cpu->generation == CWF) {
-		set_bits(cpu, arch_pebs_msr(bit), ARCH_ENABLE | (u32)-period);
+		set_bits(cpu, ARCH_PEBS(bit), ARCH_ENABLE | (u32)-period);
 	} else {
 		*ds(cpu, DS_RESET(bit)) = MINUS(period);
 		set_bits(cpu, PEBS_ENABLE, BIT(bit));
@@ -88,7 +78,7 @@ void sample_latency(struct cpu *cpu, u64 threshold)
 void select_groups(struct cpu *cpu, unsigned int bit, u64 groups)
 {
 	if (cpu->generation == CWF)
-		set_bits(cpu, arch_pebs_msr(bit),
+		set_bits(cpu, ARCH_PEBS(bit),
 			 (groups & GROUP_MEMORY ? ARCH_MEMORY : 0) |
 			 (groups & GROUP_GPRS ? ARCH_GPRS : 0) |
 			 (groups & GROUP_XMMS ? ARCH_XMMS : 0) |

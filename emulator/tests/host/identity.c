@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* CPUID and the capability MSRs, against dumps of real machines. */
-#include "test.h"
+#include "host.h"
 
 static u32 cpuid(struct cpu *cpu, u32 leaf, u32 subleaf, enum pmu_cpuid_register reg)
 {
@@ -69,6 +69,5 @@ TEST(misc_enable_shows_a_pmu_without_bts, ALL)
 
 TEST(an_unknown_model_has_no_profile, SKL)
 {
-	EXPECT(cpu->pmu);
 	EXPECT(!pmu_find_profile(0x3c));
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Every word of a record, in each format. */
-#include "test.h"
+#include "host.h"
 
 #define FLAGS		0x246
 #define GPR(n)		(0x1000U + (n))
@@ -152,9 +152,9 @@ TEST(a_snapshot_precedes_the_reload, CWF)
 {
 	const u64 *words;
 
-	wrmsr(cpu, arch_pebs_msr(2), ARCH_SNAPSHOT_GP | ARCH_SNAPSHOT_FIXED | ARCH_IN_SNAPSHOTS);
-	wrmsr(cpu, arch_pebs_msr(5), ARCH_IN_SNAPSHOTS);
-	wrmsr(cpu, arch_pebs_msr(FIXED(1)), ARCH_IN_SNAPSHOTS);
+	wrmsr(cpu, ARCH_PEBS(2), ARCH_SNAPSHOT_GP | ARCH_SNAPSHOT_FIXED | ARCH_IN_SNAPSHOTS);
+	wrmsr(cpu, ARCH_PEBS(5), ARCH_IN_SNAPSHOTS);
+	wrmsr(cpu, ARCH_PEBS(FIXED(1)), ARCH_IN_SNAPSHOTS);
 	start(cpu, 4, BRANCHES, 0);
 	start(cpu, 5, BRANCHES, 0);
 	start(cpu, FIXED(1), 0, 0);

@@ -2,7 +2,7 @@
 /* Last branch records of both kinds, and their XSAVE image. */
 #include <string.h>
 
-#include "test.h"
+#include "host.h"
 
 #define FORMAT_5	(SKL | ICX)
 #define ARCH		(SPR | CWF)

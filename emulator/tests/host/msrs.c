@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which MSRs exist, and which of their bits raise #GP. */
-#include "test.h"
+#include "host.h"
 
 static u64 accepted_bits(struct cpu *cpu, u32 msr)
 {

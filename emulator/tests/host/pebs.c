@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* When records are taken, and what the assist does to counters and buffer. */
-#include "test.h"
+#include "host.h"
 
 /* Has ordinary precise events on every generation. */
 #define PLAIN	2
@@ -108,7 +108,7 @@ TEST(an_armed_counter_that_loses_pebs_writes_no_record, ALL)
 	sample(cpu, PLAIN, LOADS, 10);
 	load_often(cpu, 10);
 	wrmsr(cpu, GLOBAL_CTRL, 0);
-	wrmsr(cpu, cpu->generation == CWF ? arch_pebs_msr(PLAIN) : PEBS_ENABLE, 0);
+	wrmsr(cpu, cpu->generation == CWF ? ARCH_PEBS(PLAIN) : PEBS_ENABLE, 0);
 	wrmsr(cpu, GLOBAL_CTRL, BIT(PLAIN));
 	load_often(cpu, 5);
 	EXPECT_EQ(records(cpu), 0);

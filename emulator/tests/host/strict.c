@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "test.h"
+#include "host.h"
 
 #define PLAIN		2
 #define CYCLES_PS	(PREC_DIST | INV | CMASK(16))
@@ -82,7 +82,7 @@ TEST(changing_a_counting_event, ALL)
 TEST(switching_pebs_on_a_counting_event, ALL)
 {
 	sample_strictly(cpu, PLAIN, LOADS, 10);
-	wrmsr(cpu, cpu->generation == CWF ? arch_pebs_msr(PLAIN) : PEBS_ENABLE, 0);
+	wrmsr(cpu, cpu->generation == CWF ? ARCH_PEBS(PLAIN) : PEBS_ENABLE, 0);
 	EXPECT_NEW("switched on or off");
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Slots, and their division into the topdown metrics. */
-#include "test.h"
+#include "host.h"
 
 #define SLOTS	FIXED(3)
 

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Runs the tests, and prints TAP. */
+/* Runs the tests of every CPU, or of the one that is named, and prints TAP. */
+#include <err.h>
 #include <inttypes.h>
 #include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "test.h"
+#include "tap.h"
+
+static const char * const names[] = {
+	[SKL] = "skylake", [ICX] = "icelake", [SPR] = "sapphirerapids", [CWF] = "clearwaterforest",
+};
 
 static struct test *tests, **last_test = &tests;
 static jmp_buf failure;
@@ -29,25 +34,30 @@ void expect_within(const char *file, int line, const char *text, u64 value, u64 
 
 static bool passes_on(const struct test *test, enum generation generation)
 {
-	static const char * const names[] = {
-		[SKL] = "skylake", [ICX] = "icelake",
-		[SPR] = "sapphirerapids", [CWF] = "clearwaterforest",
-	};
-	static struct cpu cpus[CPUS];
+	struct cpu *cpu = set_up(generation);
 
 	if (setjmp(failure)) {
 		printf("# on %s\n", names[generation]);
-		power_off(cpus);
+		tear_down(cpu);
 		return false;
 	}
-	power_on(cpus, generation, (struct pmu_options) {});
-	test->run(cpus);
-	power_off(cpus);
+	test->run(cpu);
+	tear_down(cpu);
 	return true;
 }
 
-int main(void)
+static unsigned int generation_named(const char *name)
 {
+	for (unsigned int generation = SKL; generation <= CWF; generation <<= 1) {
+		if (!strcmp(name, names[generation]))
+			return generation;
+	}
+	errx(2, "unknown CPU '%s'", name);
+}
+
+int main(int argc, char **argv)
+{
+	unsigned int chosen = argc > 1 ? generation_named(argv[1]) : ALL;
 	int count = 0, failed = 0;
 
 	setlinebuf(stdout);
@@ -56,8 +66,10 @@ int main(void)
 		const char *area = strrchr(test->file, '/') + 1;
 		bool passed = true;
 
+		if (!(test->generations & chosen))
+			continue;
 		for (unsigned int generation = SKL; generation <= CWF; generation <<= 1) {
-			if (test->generations & generation)
+			if (test->generations & chosen & generation)
 				passed &= passes_on(test, generation);
 		}
 		printf("%s %d - %.*s: %s\n", passed ? "ok" : "not ok", ++count,

@@ -1,19 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Unit tests of the model. They see it only through pmu.h, as QEMU does. */
-#ifndef TESTS_TEST_H
-#define TESTS_TEST_H
+#ifndef TESTS_HOST_H
+#define TESTS_HOST_H
 
-#include "../../model/pmu.h"
-#include "../intel.h"
-
-enum generation {
-	SKL		= 1 << 0,
-	ICX		= 1 << 1,
-	SPR		= 1 << 2,
-	CWF		= 1 << 3,
-	DS_PEBS		= SKL | ICX | SPR,
-	ALL		= SKL | ICX | SPR | CWF,
-};
+#include "../tap.h"
 
 /* The only RAM: the DS area, and further up the PEBS buffer. */
 #define RAM_LINEAR	0xffff888000100000
@@ -28,6 +18,7 @@ enum generation {
 #define DATA		0x7f0010000000
 #define LENGTH		4
 
+/* A test gets the first of these, fresh and in user mode. */
 #define CPUS		2
 
 /* A CPU whose instructions are all LENGTH bytes long, and whose TSC counts them. */
@@ -69,40 +60,8 @@ struct record {
 	u64		latency;
 };
 
-/* main.c */
-struct test {
-	const char	*file;
-	const char	*name;
-	unsigned int	generations;
-	void		(*run)(struct cpu *cpu);
-	struct test	*next;
-};
-
-void add_test(struct test *test);
-void expect_within(const char *file, int line, const char *text, u64 value, u64 low, u64 high);
-
-/* The body runs once for each of @generations, on the first of CPUS fresh ones in user mode. */
-#define TEST(name, generations)							\
-	static void name(struct cpu *cpu);					\
-	static void __attribute__((constructor)) add_##name(void)		\
-	{									\
-		static struct test test = { __FILE__, #name, generations, name }; \
-		add_test(&test);						\
-	}									\
-	static void name(struct cpu *cpu)
-
-#define EXPECT_WITHIN(value, low, high)	expect_within(__FILE__, __LINE__, #value, value, low, high)
-#define EXPECT_EQ(value, expected)						\
-	do {									\
-		u64 seen = (value), wanted = (expected);			\
-		expect_within(__FILE__, __LINE__, #value, seen, wanted, wanted); \
-	} while (0)
-#define EXPECT(condition)		EXPECT_EQ(!!(condition), true)
-
 /* cpu.c */
-void power_on(struct cpu cpus[CPUS], enum generation generation, struct pmu_options options);
-void power_off(struct cpu cpus[CPUS]);
-void restart(struct cpu cpus[CPUS], struct pmu_options options);
+void restart(struct cpu *cpus, struct pmu_options options);
 void settle(struct cpu *cpu);
 void execute(struct cpu *cpu, struct instruction instruction);
 void run(struct cpu *cpu, u64 instructions);
@@ -117,8 +76,6 @@ u64 cost(struct cpu *cpu, enum pmu_cost which);
 
 /* driver.c */
 u64 *ds(struct cpu *cpu, unsigned int offset);
-u32 counter_msr(unsigned int bit);
-u32 arch_pebs_msr(unsigned int bit);
 u64 counter(struct cpu *cpu, unsigned int bit);
 void start(struct cpu *cpu, unsigned int bit, u64 select, u64 value);
 void set_buffer(struct cpu *cpu, u64 threshold, u64 size);
