@@ -13,6 +13,7 @@
 #define LBR_TOS			0x1c9
 #define DEBUGCTL		0x1d9
 #define LER_FROM		0x1dd
+#define LER_INFO		0x1e0
 #define FIXED_CTR(n)		(0x309 + (n))
 #define PERF_METRICS		0x329
 #define PERF_CAPABILITIES	0x345

@@ -89,6 +89,16 @@ TEST(another_cpus_store_makes_a_modified_hit, ALL)
 	EXPECT_EQ(level(cpu, DATA), L1_HIT);
 }
 
+TEST(owning_a_shared_line_takes_a_snoop, ALL)
+{
+	sample_latency(cpu, 3);
+	start(cpu + 1, 0, LOADS, 0);
+	touch(cpu, PMU_LOAD, DATA);
+	touch(cpu + 1, PMU_LOAD, DATA);
+	EXPECT_EQ(probe(cpu, PMU_LOCKED_LOAD, DATA).source & LEVEL, SNOOP_HIT);
+	EXPECT_EQ(probe(cpu, PMU_LOCKED_LOAD, DATA).source & LEVEL, L1_HIT);
+}
+
 TEST(the_source_tells_of_tlb_misses_and_locks, ALL)
 {
 	sample_latency(cpu, 3);

@@ -138,7 +138,7 @@ struct record record(struct cpu *cpu, u64 number)
 {
 	u64 offset = 0;
 
-	EXPECT_WITHIN(records(cpu), number + 1, ~0ULL);
+	EXPECT(number < records(cpu));
 	while (number--)
 		offset += parse(cpu, offset).size;
 	return parse(cpu, offset);

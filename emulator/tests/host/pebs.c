@@ -174,6 +174,15 @@ TEST(a_record_may_end_at_the_maximum, DS_PEBS)
 	EXPECT_EQ(records(cpu), 2);
 }
 
+TEST(an_index_past_the_maximum_is_a_full_buffer, DS_PEBS)
+{
+	set_buffer(cpu, 0, 0);
+	*ds(cpu, DS_INDEX) = BUFFER + 8;
+	sample(cpu, PLAIN, LOADS, 9);
+	load_often(cpu, 10);
+	EXPECT_EQ(*ds(cpu, DS_INDEX), BUFFER + 8);
+}
+
 TEST(a_full_architectural_buffer_says_so, CWF)
 {
 	u64 room = (RAM_SIZE - BUFFER_OFFSET) / basic_size(cpu);
