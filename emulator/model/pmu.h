@@ -101,6 +101,10 @@ enum pmu_msr_result {
 	PMU_MSR_NOT_OURS,
 };
 
+/* A guest reads cost ECX, summed over all CPUs, from this CPUID leaf into EDX:EAX. */
+#define PMU_COST_LEAF		0x4000f000
+#define PMU_COST_SIGNATURE	0x554d5065
+
 enum pmu_cost {
 	PMU_COST_PMIS,
 	PMU_COST_MSR_ACCESSES,

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0
+.PHONY: emulator emulator-export emulator-status emulator-lint
+
+emulator: build/bin/pmu-cost | build/qemu build/meson build/pycotap
+	scripts/step qemu "Building QEMU" emulator/build qemu
+
+build/qemu build/meson build/pycotap: | packages
+	scripts/fetch $(@F) $@
+
+build/bin/pmu-cost: emulator/guest/pmu-cost.c emulator/model/pmu.h | packages
+	mkdir -p $(@D)
+	$(CC) -O2 -Wall -Wextra -Werror -o $@ $<
+
+emulator-export emulator-status:
+	emulator/build $(@:emulator-%=%)
+
+include emulator/tests/tests.mk
