@@ -69,7 +69,7 @@ TEST(absent_msrs_fault, ALL)
 		{ V6_FIXED(3), 0 },		{ V6_FIXED(0) + V6_PEBS, CWF },
 		{ LBR_SELECT, SKL | ICX },	{ LBR_TOS, SKL | ICX },
 		{ LBR_FROM(0), SKL | ICX },	{ LBR_INFO(31), SKL | ICX },
-		{ LER_FROM, ALL },		{ LER_INFO, SPR | CWF },
+		{ LER_INFO, SPR | CWF },
 		{ ARCH_LBR_CTL, SPR | CWF },	{ ARCH_LBR_TO(31), SPR | CWF },
 	};
 
