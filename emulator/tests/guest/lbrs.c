@@ -6,6 +6,7 @@
 
 #define ENTRIES		32
 #define TWO_TICKS	1000000
+#define PERIOD		90001
 
 static bool is_architectural(const struct cpu *cpu)
 {
@@ -79,7 +80,7 @@ TEST(a_call_stack_survives_a_sleep, ALL)
 {
 	static struct sample samples[MAX_SAMPLES];
 	int event = open_event(cpu, (struct perf_event_attr) {
-		.config = CORE_CYCLES, .sample_period = 100003,
+		.config = CORE_CYCLES, .sample_period = PERIOD,
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_BRANCH_STACK,
 		.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK,
 	});
@@ -88,7 +89,7 @@ TEST(a_call_stack_survives_a_sleep, ALL)
 
 	descend(depth);
 	count = collect(cpu, event, samples);
-	EXPECT_EQ(count, 2 * TWO_TICKS / 100003);
+	EXPECT_EQ(count, 2 * TWO_TICKS / PERIOD);
 	for (const struct sample *sample = samples; sample < samples + count; sample++) {
 		EXPECT_WITHIN(sample->branches, depth + 2, ENTRIES);
 		EXPECT_EQ(sample->branch[0].to, (u64)spin);

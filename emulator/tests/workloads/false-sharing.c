@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* CPUs 0 and 1 update a word each of one cache line, whose address this prints. */
+/* Two threads, on a CPU each if they can, update one cache line. Prints its address. */
 #include <err.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "../guest/machine.h"
 
@@ -12,7 +13,7 @@ static u64 line[8] __attribute__((aligned(64)));
 
 static void *update(void *word)
 {
-	pin_to((u64 *)word - line);
+	pin_to(((u64 *)word - line) % sysconf(_SC_NPROCESSORS_ONLN));
 	for (int i = 0; i < ROUNDS; i++) {
 		/* Where vCPUs run in turn, PAUSE ends a turn. */
 		asm volatile("incq (%0); pause" : : "r"(word) : "memory", "cc");

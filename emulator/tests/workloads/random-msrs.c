@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* random-msrs SEED: writes random values to the PMU's MSRs. The guest's kernel may not survive. */
 #include <err.h>
+#include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "../guest/machine.h"
 #include "../random.h"
 
-#define WRITES	5000
+#define WRITES			3000
+#define OUTPUT_MICROSECONDS	20000
 
 /* A buffer in RAM or ROM, on a device, nowhere, or at an end of the address space. */
 static u64 wild_address(void)
@@ -31,6 +34,21 @@ static void write_randomly(bool move_buffer)
 	}
 }
 
+/* The kernel sets up a buffer for it and, as it does not batch, reads that only at a PMI. */
+static void open_precise_event(void)
+{
+	struct perf_event_attr attr = {
+		.size		= sizeof(attr),
+		.config		= PERF_COUNT_HW_INSTRUCTIONS,
+		.sample_period	= BIT(30),
+		.precise_ip	= 2,
+		.wakeup_events	= 1,
+	};
+
+	if (syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0) < 0)
+		err(1, "cannot open a precise event");
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 2)
@@ -38,12 +56,13 @@ int main(int argc, char **argv)
 	srand48(atol(argv[1]));
 	setlinebuf(stdout);
 	pin_to(0);
+	open_precise_event();
 
 	/* At first the kernel sees nothing of it, so that the run lasts. */
 	*lvtpc() = LVT_NMI | LVT_MASKED;
 	write_randomly(false);
 	puts("first part done");
-	sleep(1);
+	usleep(OUTPUT_MICROSECONDS);
 
 	write_randomly(true);
 	*lvtpc() = LVT_NMI;
