@@ -8,7 +8,6 @@
 #define L3_SHARERS		GENMASK_ULL(31, 0)
 #define L3_MODIFIED		BIT_ULL(32)
 #define L3_TAG			GENMASK_ULL(63, 33)
-#define MAX_SHARERS		32
 
 #define STLB_MISS_LATENCY	30
 #define LOCK_LATENCY		18
@@ -34,9 +33,8 @@ unsigned int access_latency(const struct access *access)
 }
 
 /* Returns true on a hit. Zero marks an empty slot. */
-static bool fill(u64 *slots, size_t count, u64 number)
+static bool fill(u64 *slot, u64 number)
 {
-	u64 *slot = &slots[number % count];
 	bool hit = *slot == number + 1;
 
 	*slot = number + 1;
@@ -48,16 +46,24 @@ static u64 l3_tag(u64 line)
 	return field_prep(L3_TAG, line / L3_LINES + 1);
 }
 
-static enum level fetch(struct pmu *pmu, u64 line, bool exclusive)
+static void l3_replace(struct pmu_package *package, u64 line, u64 old, u64 new)
+{
+	__atomic_store_n(&package->l3[line % L3_LINES], new, __ATOMIC_RELAXED);
+	for_each_bit(sharer, old & L3_SHARERS)
+		hits_forget_line(package->sharers[sharer], line);
+}
+
+/* The linear address picks the L1's slot. */
+static enum level fetch(struct pmu *pmu, u64 linear, u64 line, bool exclusive)
 {
 	u64 *slot = &pmu->package->l3[line % L3_LINES], tag = l3_tag(line);
 	u64 old = __atomic_load_n(slot, __ATOMIC_RELAXED), new;
 	u64 self = BIT_ULL(pmu->index % MAX_SHARERS);
 	enum level level = L3;
 
-	if (fill(pmu->caches.l1, L1_LINES, line))
+	if (fill(&pmu->caches.l1[(linear >> LINE_SHIFT) % L1_LINES], line))
 		level = L1;
-	else if (fill(pmu->caches.l2, L2_LINES, line))
+	else if (fill(&pmu->caches.l2[line % L2_LINES], line))
 		level = L2;
 
 	if ((old & L3_TAG) != tag) {
@@ -74,16 +80,17 @@ static enum level fetch(struct pmu *pmu, u64 line, bool exclusive)
 	if (exclusive)
 		new = tag | self | L3_MODIFIED;
 	if (new != old)
-		__atomic_store_n(slot, new, __ATOMIC_RELAXED);
+		l3_replace(pmu->package, line, old, new);
+	hits_remember(pmu, linear, exclusive);
 	return level;
 }
 
 static void flush(struct pmu *pmu, u64 line)
 {
-	u64 *slot = &pmu->package->l3[line % L3_LINES];
+	u64 old = __atomic_load_n(&pmu->package->l3[line % L3_LINES], __ATOMIC_RELAXED);
 
-	if ((__atomic_load_n(slot, __ATOMIC_RELAXED) & L3_TAG) == l3_tag(line))
-		__atomic_store_n(slot, 0, __ATOMIC_RELAXED);
+	if ((old & L3_TAG) == l3_tag(line))
+		l3_replace(pmu->package, line, old, 0);
 }
 
 static u32 load_traits(struct pmu *pmu, const struct access *access)
@@ -100,7 +107,7 @@ static u32 load_traits(struct pmu *pmu, const struct access *access)
 /* A load waits for the last store if it straddles it, or aliases it in another page. */
 static void find_blocks(const struct pmu *pmu, struct access *access)
 {
-	u64 difference = access->address ^ pmu->caches.last_store;
+	u64 difference = access->address ^ pmu->hits.last_store;
 
 	access->data_blocked = difference && difference < FORWARDING_BYTES;
 	access->address_blocked = difference && !(difference % BIT_ULL(PAGE_SHIFT));
@@ -112,6 +119,7 @@ bool pmu_access(struct pmu *pmu, enum pmu_access type, u64 linear, u64 physical)
 		.address	= linear,
 		.locked		= type == PMU_LOCKED_LOAD || type == PMU_LOCKED_STORE,
 	};
+	u64 page = linear >> PAGE_SHIFT;
 	u32 traits;
 
 	if (type == PMU_FLUSH) {
@@ -119,13 +127,13 @@ bool pmu_access(struct pmu *pmu, enum pmu_access type, u64 linear, u64 physical)
 		return false;
 	}
 
-	access.level = fetch(pmu, physical >> LINE_SHIFT, type != PMU_LOAD);
+	access.level = fetch(pmu, linear, physical >> LINE_SHIFT, type != PMU_LOAD);
 	access.stlb_miss = access.level != L1 &&
-			   !fill(pmu->caches.stlb, STLB_PAGES, linear >> PAGE_SHIFT);
+			   !fill(&pmu->caches.stlb[page % STLB_PAGES], page);
 	traits = levels[access.level].traits;
 	if (type == PMU_STORE || type == PMU_LOCKED_STORE) {
 		traits |= STORE | access.stlb_miss * STORE_STLB_MISS;
-		pmu->caches.last_store = linear;
+		pmu->hits.last_store = linear;
 	} else {
 		traits |= load_traits(pmu, &access);
 	}
@@ -133,5 +141,9 @@ bool pmu_access(struct pmu *pmu, enum pmu_access type, u64 linear, u64 physical)
 	if (!(traits & pmu->counted_traits))
 		return false;
 	find_blocks(pmu, &access);
-	return counters_observe(pmu, traits, &access);
+	hits_settle(pmu);
+	if (counters_observe(pmu, traits, &access))
+		return true;
+	hits_allow(pmu);
+	return false;
 }

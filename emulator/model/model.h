@@ -12,13 +12,14 @@
 
 #define PAGE_SHIFT		12
 #define LINE_SHIFT		6
-#define L1_LINES		(32 << 10 >> LINE_SHIFT)
+#define L1_LINES		PMU_L1_LINES
 #define L2_LINES		(1 << 20 >> LINE_SHIFT)
 #define L3_LINES		(8 << 20 >> LINE_SHIFT)
 #define STLB_PAGES		2048
 #define PREDICTOR_ENTRIES	4096
 #define RETURN_STACK_ENTRIES	32
 #define MAX_RECORD_WORDS	256
+#define MAX_SHARERS		32
 
 /* Where the documents allow several behaviours, a seed picks these in awkward mode. */
 enum quirk {
@@ -58,6 +59,7 @@ struct pmu_package {
 	struct pmu_options		options;
 	unsigned int			quirks;
 	u32				findings;
+	struct pmu			*sharers[MAX_SHARERS];
 	u64				l3[L3_LINES];
 };
 
@@ -130,7 +132,6 @@ struct predictor {
 };
 
 struct caches {
-	u64	last_store;
 	u64	l1[L1_LINES];
 	u64	l2[L2_LINES];
 	u64	stlb[STLB_PAGES];
@@ -178,6 +179,9 @@ struct pmu {
 	struct lbr			lbr;
 	struct predictor		predictor;
 	struct caches			caches;
+	struct pmu_hits			hits;
+	u64				hits_allowed[2];
+	bool				hits_remembered;
 };
 
 /* The memory group of a record. */
@@ -257,6 +261,13 @@ void record_build(struct pmu *pmu, u64 counters, const struct memory_info *memor
 
 /* memory.c */
 unsigned int access_latency(const struct access *access);
+
+/* hits.c */
+void hits_remember(struct pmu *pmu, u64 linear, bool writable);
+void hits_forget_line(struct pmu *pmu, u64 line);
+void hits_forget_all(struct pmu *pmu);
+void hits_settle(struct pmu *pmu);
+void hits_allow(struct pmu *pmu);
 
 /* lbr.c */
 bool lbr_enabled(const struct pmu *pmu);

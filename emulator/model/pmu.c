@@ -52,6 +52,7 @@ struct pmu *pmu_create(struct pmu_package *package, unsigned int index,
 	pmu->index = index;
 	pmu->host = host;
 	pmu->cpu = cpu;
+	package->sharers[index % MAX_SHARERS] = pmu;
 	pmu_reset(pmu);
 	return pmu;
 }
@@ -91,6 +92,7 @@ void pmu_add_costs(const struct pmu *pmu, u64 cycles, u64 rep_passes, u64 sum[PM
 
 void pmu_advance(struct pmu *pmu, u64 cycles, u64 rep_passes)
 {
+	hits_settle(pmu);
 	if (!cycles)
 		return;
 	pmu->clock += cycles;
@@ -104,6 +106,7 @@ u64 pmu_budget(struct pmu *pmu)
 {
 	u64 budget = min_u64(counters_budget(pmu), MAX_BUDGET);
 
+	hits_allow(pmu);
 	if (pmu->triggered || pmu->overflow_interrupt)
 		return 0;
 	return pmu->pmi_in_flight ? min_u64(budget, pmu->pmi_skid) : budget;
@@ -119,6 +122,8 @@ void pmu_set_ring(struct pmu *pmu, bool user)
 	if (pmu->user == user)
 		return;
 	pmu->user = user;
+	/* Only the kernel changes what an address means. */
+	hits_forget_all(pmu);
 	counters_refresh(pmu);
 }
 

@@ -23,6 +23,8 @@ typedef uint64_t u64;
 #define PMU_GPRS		16
 #define PMU_XMMS		16
 #define PMU_LBR_XSAVE_WORDS	101
+#define PMU_L1_LINES		512
+#define PMU_LINE_BYTES		64
 
 struct pmu;
 struct pmu_package;
@@ -135,6 +137,41 @@ void pmu_halt(struct pmu *pmu);
 void pmu_set_ring(struct pmu *pmu, bool user);
 bool pmu_access(struct pmu *pmu, enum pmu_access type, u64 linear, u64 physical);
 bool pmu_branch(struct pmu *pmu, const struct pmu_transfer *branch);
+
+/* Most accesses hit a line again and change nothing but a count. They need no call. */
+struct pmu_hits {
+	u64	left[2];
+	u64	last_store;
+	/* The line's key if it is writable, and else one less. */
+	u64	lines[PMU_L1_LINES];
+};
+
+struct pmu_hits *pmu_hits(struct pmu *pmu);
+
+static inline u64 *pmu_hit_slot(struct pmu_hits *hits, u64 linear)
+{
+	return &hits->lines[linear / PMU_LINE_BYTES % PMU_L1_LINES];
+}
+
+static inline u64 pmu_hit_key(u64 linear)
+{
+	return linear | (PMU_LINE_BYTES - 1);
+}
+
+/* Takes a PMU_LOAD, a PMU_STORE or both. Returns false to leave them to pmu_access(). */
+static inline bool pmu_hit(struct pmu_hits *hits, u64 linear, bool load, bool store)
+{
+	u64 line = __atomic_load_n(pmu_hit_slot(hits, linear), __ATOMIC_RELAXED);
+
+	if ((line | !store) != pmu_hit_key(linear) || (load && !hits->left[0]) ||
+	    (store && !hits->left[1]))
+		return false;
+	hits->left[0] -= load;
+	hits->left[1] -= store;
+	if (store)
+		hits->last_store = linear;
+	return true;
+}
 
 /* Adds the PMU's part to the host's answer. */
 void pmu_cpuid(const struct pmu *pmu, u32 leaf, u32 subleaf, u32 regs[PMU_CPUID_REGISTERS]);

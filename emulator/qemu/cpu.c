@@ -6,12 +6,15 @@
 #include "hw/i386/apic.h"
 #include "qapi/error.h"
 #include "qemu/main-loop.h"
+#include "system/cpu-timers.h"
 #include "system/reset.h"
 #include "tcg/helper-tcg.h"
 
 #include "../model/pmu.h"
 
 #define LEAF_XSAVE		0xd
+#define LEAF_TSC_RATIO		0x15
+#define LEAF_FREQUENCY		0x16
 #define LEAF_POWER		0x80000007
 #define XSAVE_SUPERVISOR	1
 
@@ -141,13 +144,21 @@ bool x86_pmu_realize(X86CPU *cpu, Error **errp)
 		return false;
 	env->pmu.model = pmu_create(package, CPU(cpu)->cpu_index, &host, env);
 	g_assert(env->pmu.model);
+	env->pmu.hits = pmu_hits(env->pmu.model);
 	qemu_register_reset(reset, env);
 	return true;
 }
 
-uint64_t x86_pmu_supervisor_states(CPUX86State *env)
+static uint64_t supervisor_states(CPUX86State *env)
 {
 	return env->pmu.model && pmu_has_arch_lbr(env->pmu.model) ? XSTATE_ARCH_LBR_MASK : 0;
+}
+
+/* QEMU knows the size of the user states only. No state that TCG has asks for alignment. */
+uint32_t x86_compacted_size(uint64_t states)
+{
+	return xsave_area_size(states & ~XSTATE_ARCH_LBR_MASK, true) +
+	       (states & XSTATE_ARCH_LBR_MASK ? PMU_LBR_XSAVE_WORDS * sizeof(u64) : 0);
 }
 
 static uint64_t machine_cost(enum pmu_cost cost)
@@ -167,18 +178,25 @@ static uint64_t machine_cost(enum pmu_cost cost)
 void x86_pmu_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
 {
 	static const int order[PMU_CPUID_REGISTERS] = { R_EAX, R_EBX, R_ECX, R_EDX };
-	uint64_t supervisor = x86_pmu_supervisor_states(env);
+	uint64_t supervisor = supervisor_states(env);
 	u32 regs[PMU_CPUID_REGISTERS];
 
 	for (int i = 0; i < PMU_CPUID_REGISTERS; i++)
 		regs[i] = env->regs[order[i]];
 
 	if (leaf == LEAF_XSAVE && subleaf == 1) {
-		regs[PMU_EBX] = xsave_area_size(env->xcr0 | env->xss, true);
+		regs[PMU_EBX] = x86_compacted_size(env->xcr0 | env->xss);
 		regs[PMU_ECX] = supervisor;
 	} else if (leaf == LEAF_XSAVE && subleaf == XSTATE_ARCH_LBR_BIT && supervisor) {
 		regs[PMU_EAX] = PMU_LBR_XSAVE_WORDS * sizeof(u64);
 		regs[PMU_ECX] = XSAVE_SUPERVISOR;
+	} else if (leaf == LEAF_TSC_RATIO && icount_enabled()) {
+		/* The TSC and the APIC timer count nanoseconds. Saying so spares a long calibration. */
+		regs[PMU_EAX] = 1;
+		regs[PMU_EBX] = 1;
+		regs[PMU_ECX] = NANOSECONDS_PER_SECOND;
+	} else if (leaf == LEAF_FREQUENCY && icount_enabled()) {
+		regs[PMU_EAX] = NANOSECONDS_PER_SECOND / 1000000;
 	} else if (leaf == LEAF_POWER) {
 		/* Linux dates records by their TSC only if it is invariant, as it is on these CPUs. */
 		regs[PMU_EDX] |= CPUID_APM_INVTSC;
@@ -231,7 +249,7 @@ bool x86_pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t ra)
 	enum pmu_msr_result result;
 
 	if (msr == MSR_IA32_XSS) {
-		if (value & ~x86_pmu_supervisor_states(env))
+		if (value & ~supervisor_states(env))
 			raise_exception_ra(env, EXCP0D_GPF, ra);
 		env->xss = value;
 		return true;

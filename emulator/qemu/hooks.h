@@ -25,6 +25,7 @@ struct x86_pmu {
 	/* An instruction runs again, and has reported this many accesses already. */
 	unsigned int	replayed;
 	struct pmu	*model;
+	struct pmu_hits	*hits;
 	uint64_t	awkward_seed;
 	char		*strict_path;
 };
@@ -35,7 +36,7 @@ void x86_pmu_cpuid(struct CPUArchState *env, uint32_t leaf, uint32_t subleaf);
 bool x86_pmu_rdmsr(struct CPUArchState *env, uintptr_t ra);
 bool x86_pmu_wrmsr(struct CPUArchState *env, uint64_t value, uintptr_t ra);
 bool x86_pmu_rdpmc(struct CPUArchState *env, uintptr_t ra);
-uint64_t x86_pmu_supervisor_states(struct CPUArchState *env);
+uint32_t x86_compacted_size(uint64_t states);
 
 /* run.c. @running is 1 in an instruction, which then ends its block, and 0 between two. */
 void x86_pmu_report(struct CPUArchState *env, int running);

@@ -6,6 +6,7 @@
 #include "../model/buffer.c"
 #include "../model/counters.c"
 #include "../model/cpuid.c"
+#include "../model/hits.c"
 #include "../model/lbr.c"
 #include "../model/memory.c"
 #include "../model/msr.c"

@@ -9,6 +9,9 @@
 
 #include "../model/pmu.h"
 
+/* QEMU clears registers at each return, which these few instructions cannot afford. */
+#define HOT	__attribute__((zero_call_used_regs("skip")))
+
 static bool in_user_mode(CPUX86State *env)
 {
 	return env->hflags & HF_CPL_MASK;
@@ -98,7 +101,7 @@ static CPUTLBEntryFull *find_page(CPUX86State *env, vaddr address, uint32_t arg,
 }
 
 /* Runs before the access, where the instruction can still start over. */
-void helper_pmu_access(CPUX86State *env, target_ulong address, uint32_t arg)
+static void report_access(CPUX86State *env, vaddr address, uint32_t arg, uintptr_t ra)
 {
 	unsigned int ordinal = extract32(arg, PMU_ARG_ORDINAL);
 	struct x86_pmu *pmu = &env->pmu;
@@ -107,7 +110,7 @@ void helper_pmu_access(CPUX86State *env, target_ulong address, uint32_t arg)
 
 	if (unlikely(ordinal <= pmu->replayed))
 		return;
-	page = find_page(env, address, arg, GETPC());
+	page = find_page(env, address, arg, ra);
 	if (!page || likely(!pmu_access(pmu->model, extract32(arg, PMU_ARG_TYPE), address,
 					page->phys_addr | (address & ~TARGET_PAGE_MASK))))
 		return;
@@ -115,15 +118,47 @@ void helper_pmu_access(CPUX86State *env, target_ulong address, uint32_t arg)
 		return;
 
 	/* The stretch must end with this instruction: run it again, in a block of its own. */
-	cpu_restore_state(cs, GETPC());
+	cpu_restore_state(cs, ra);
 	shorten_stretch(pmu, 1);
 	pmu->replayed = ordinal;
 	cs->cflags_next_tb = (curr_cflags(cs) & ~CF_COUNT_MASK) | CF_NOIRQ | 1;
 	cpu_loop_exit_noexc(cs);
 }
 
-static void transfer(CPUX86State *env, enum pmu_branch type, uint64_t from, uint64_t to,
-		     unsigned int length)
+void helper_pmu_access(CPUX86State *env, target_ulong address, uint32_t arg)
+{
+	report_access(env, address, arg, GETPC());
+}
+
+void HOT helper_pmu_load(CPUX86State *env, target_ulong address, uint32_t arg)
+{
+	if (unlikely(!pmu_hit(env->pmu.hits, address, true, false)))
+		report_access(env, address, arg, GETPC());
+}
+
+void HOT helper_pmu_store(CPUX86State *env, target_ulong address, uint32_t arg)
+{
+	if (unlikely(!pmu_hit(env->pmu.hits, address, false, true)))
+		report_access(env, address, arg, GETPC());
+}
+
+/* @arg describes the load. */
+static __attribute__((noinline)) void report_update(CPUX86State *env, vaddr address, uint32_t arg,
+						    uintptr_t ra)
+{
+	report_access(env, address, arg, ra);
+	arg = deposit32(arg, PMU_ARG_ORDINAL, extract32(arg, PMU_ARG_ORDINAL) + 1);
+	report_access(env, address, deposit32(arg, PMU_ARG_TYPE, PMU_STORE), ra);
+}
+
+void HOT helper_pmu_update(CPUX86State *env, target_ulong address, uint32_t arg)
+{
+	if (unlikely(!pmu_hit(env->pmu.hits, address, true, true)))
+		report_update(env, address, arg, GETPC());
+}
+
+static inline void transfer(CPUX86State *env, enum pmu_branch type, uint64_t from, uint64_t to,
+			    unsigned int length)
 {
 	struct x86_pmu *pmu = &env->pmu;
 	struct pmu_transfer branch = {
@@ -147,7 +182,7 @@ static void transfer(CPUX86State *env, enum pmu_branch type, uint64_t from, uint
 }
 
 /* Runs after the branch, which is the last instruction of its block. */
-void helper_pmu_branch(CPUX86State *env, target_ulong to, uint32_t arg)
+void HOT helper_pmu_branch(CPUX86State *env, target_ulong to, uint32_t arg)
 {
 	transfer(env, extract32(arg, PMU_ARG_TYPE), env->pmu.last_ip, to,
 		 extract32(arg, PMU_ARG_LENGTH));

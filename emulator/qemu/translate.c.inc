@@ -14,8 +14,19 @@ static void gen_pmu_access(DisasContext *s, enum pmu_access type, TCGv address, 
 
 	arg = deposit32(arg, PMU_ARG_ORDINAL, ++s->pmu.accesses);
 	arg = deposit32(arg, PMU_ARG_WILL_STORE, will_store);
-	if (pmu_watching(s, PMU_WATCH_MEMORY))
+	if (!pmu_watching(s, PMU_WATCH_MEMORY))
+		return;
+
+	if (type == PMU_LOAD && will_store) {
+		s->pmu.stores_left = 0;
+		gen_helper_pmu_update(tcg_env, address, tcg_constant_i32(arg));
+	} else if (type == PMU_LOAD) {
+		gen_helper_pmu_load(tcg_env, address, tcg_constant_i32(arg));
+	} else if (type == PMU_STORE) {
+		gen_helper_pmu_store(tcg_env, address, tcg_constant_i32(arg));
+	} else {
 		gen_helper_pmu_access(tcg_env, address, tcg_constant_i32(arg));
+	}
 }
 
 static void gen_pmu_load(DisasContext *s, TCGv address)

@@ -7,10 +7,9 @@
 #define LEGACY_STATES		(XSTATE_FP_MASK | XSTATE_SSE_MASK)
 #define MXCSR_INITIAL		0x1f80
 
-/* No component that TCG has asks for alignment. */
 static target_ulong compacted_offset(uint64_t layout, int component)
 {
-	return xsave_area_size(layout & (BIT_ULL(component) - 1), true);
+	return x86_compacted_size(layout & (BIT_ULL(component) - 1));
 }
 
 static void save_lbrs(X86Access *ac, target_ulong at, uint64_t *in_use)
@@ -57,7 +56,7 @@ void helper_xsaves(CPUX86State *env, target_ulong area, uint64_t wanted)
 	X86Access ac;
 
 	do_xsave_chk(env, area, GETPC());
-	access_prepare(&ac, env, area, xsave_area_size(layout, true), MMU_DATA_STORE, GETPC());
+	access_prepare(&ac, env, area, x86_compacted_size(layout), MMU_DATA_STORE, GETPC());
 	if (in_use & XSTATE_FP_MASK)
 		do_xsave_fpu(&ac, area);
 	if (in_use & XSTATE_SSE_MASK) {
@@ -80,16 +79,16 @@ void helper_xrstors(CPUX86State *env, target_ulong area, uint64_t wanted)
 	X86Access ac;
 
 	do_xsave_chk(env, area, GETPC());
-	access_prepare(&ac, env, area, xsave_area_size(0, true), MMU_DATA_LOAD, GETPC());
+	access_prepare(&ac, env, area, x86_compacted_size(0), MMU_DATA_LOAD, GETPC());
 	saved = access_ldq(&ac, area + HEADER(xstate_bv));
 	layout = access_ldq(&ac, area + HEADER(xcomp_bv)) ^ XCOMP_BV_COMPACTED;
-	for (size_t at = HEADER(reserve0); at < xsave_area_size(0, true); at += sizeof(reserved))
+	for (size_t at = HEADER(reserve0); at < x86_compacted_size(0); at += sizeof(reserved))
 		reserved |= access_ldq(&ac, area + at);
 	if (layout & ~enabled || saved & ~layout || reserved)
 		raise_exception_ra(env, EXCP0D_GPF, GETPC());
 
 	wanted &= enabled;
-	access_prepare(&ac, env, area, xsave_area_size(layout, true), MMU_DATA_LOAD, GETPC());
+	access_prepare(&ac, env, area, x86_compacted_size(layout), MMU_DATA_LOAD, GETPC());
 	if (wanted & XSTATE_ARCH_LBR_MASK)
 		restore_lbrs(&ac, area + compacted_offset(layout, XSTATE_ARCH_LBR_BIT),
 			     saved & XSTATE_ARCH_LBR_MASK);
