@@ -99,7 +99,8 @@ static u32 load_traits(struct pmu *pmu, const struct access *access)
 		     access->stlb_miss * LOAD_STLB_MISS;
 
 	/* Hardware tags only some loads for the latency event. */
-	if (access_latency(access) > pmu->load_latency && !awkward_below(pmu, 2))
+	if (pmu->counted_traits & LOAD_SLOW && access_latency(access) > pmu->load_latency &&
+	    !awkward_below(pmu, 2))
 		traits |= LOAD_SLOW;
 	return traits;
 }

@@ -6,6 +6,7 @@
 
 here=$top/emulator/tests
 programs=$build/emulator-tests
+guest_timeout=300
 read -ra cpus <<<"${CPUS:-$(keys "$top/emulator/cpus" | sed 's/ none//')}"
 
 # check NAME COMMAND...: one test. What a failing command prints becomes its comment.
@@ -32,5 +33,5 @@ renumber() {
 
 # vm OPTION... -- COMMAND...: a guest with the unmodified kernel.
 vm() {
-	(cd "$programs" && "$top/scripts/vm" --kernel mainline --timeout "${guest_timeout:-300}" "$@" </dev/null)
+	(cd "$programs" && "$top/scripts/vm" --kernel mainline --timeout "$guest_timeout" "$@" </dev/null)
 }

@@ -99,6 +99,16 @@ TEST(owning_a_shared_line_takes_a_snoop, ALL)
 	EXPECT_EQ(probe(cpu, PMU_LOCKED_LOAD, DATA).source & LEVEL, L1_HIT);
 }
 
+TEST(the_shortcut_forgets_its_lines_when_the_ring_changes, ALL)
+{
+	start(cpu, 0, LOADS, 0);
+	load_often(cpu, 2);
+	EXPECT_EQ(cpu->shortcuts, 1);
+	branch(cpu, PMU_FAR, KERNEL_TEXT);
+	load_often(cpu, 1);
+	EXPECT_EQ(cpu->shortcuts, 1);
+}
+
 TEST(the_source_tells_of_tlb_misses_and_locks, ALL)
 {
 	sample_latency(cpu, 3);

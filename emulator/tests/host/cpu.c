@@ -119,6 +119,24 @@ static bool is_user(u64 address)
 	return !(address >> 63);
 }
 
+/* The low 32 bits of an address are the physical one. */
+static bool report_access(struct cpu *cpu, const struct instruction *instruction)
+{
+	bool load = instruction->access == PMU_LOAD, attention;
+	bool store = instruction->access == PMU_STORE || instruction->updates;
+	u64 address = instruction->address;
+
+	if (!cpu->single_step && (load || store) &&
+	    pmu_hit(pmu_hits(cpu->pmu), address, load, store)) {
+		cpu->shortcuts++;
+		return false;
+	}
+	attention = pmu_access(cpu->pmu, instruction->access, address, (u32)address);
+	if (instruction->updates)
+		attention |= pmu_access(cpu->pmu, PMU_STORE, address, (u32)address);
+	return attention;
+}
+
 void execute(struct cpu *cpu, struct instruction instruction)
 {
 	struct pmu_transfer transfer = {
@@ -144,8 +162,7 @@ void execute(struct cpu *cpu, struct instruction instruction)
 	transfer.elapsed = cpu->cycles;
 
 	if (instruction.access && watches & PMU_WATCH_MEMORY)
-		attention |= pmu_access(cpu->pmu, instruction.access, instruction.address,
-					(u32)instruction.address);
+		attention |= report_access(cpu, &instruction);
 	if (instruction.branch && watches & PMU_WATCH_BRANCHES)
 		attention |= pmu_branch(cpu->pmu, &transfer);
 

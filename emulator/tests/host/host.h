@@ -32,7 +32,9 @@ struct cpu {
 	u64			budget;
 	u64			cycles;
 	u64			rep_passes;
+	/* Reports each instruction by itself, and takes no shortcut. */
 	bool			single_step;
+	u64			shortcuts;
 
 	bool			lvtpc_masked;
 	u64			pmis;
@@ -46,6 +48,8 @@ struct instruction {
 	enum pmu_branch	branch;
 	u64		target;
 	bool		repeats;
+	/* A PMU_LOAD that stores its result back. */
+	bool		updates;
 };
 
 /* What all layouts have in common. */

@@ -45,12 +45,19 @@ static void restore_random_lbrs(struct cpu *cpu)
 	settle(cpu);
 }
 
+/* A few hot lines, their rivals in each cache, their aliases, and the odd stranger. */
+static u64 random_data_address(void)
+{
+	return DATA + (below(4) ? below(128) : below(BIT(below(26)))) +
+	       (below(4) ? 0 : BIT(ONE_OF(12, 15, 20, 23, 32)));
+}
+
 static void run_random_code(struct cpu *cpu)
 {
 	for (u64 left = below(40); left; left--) {
 		struct instruction instruction = {
-			.access		= below(2) ? below(PMU_FLUSH + 1) : PMU_NO_ACCESS,
-			.address	= DATA + below(BIT(below(26))),
+			.access		= ONE_OF(PMU_LOAD, PMU_STORE, below(PMU_FLUSH + 1)),
+			.address	= random_data_address(),
 			.branch		= below(4) ? PMU_NO_BRANCH : below(PMU_DEBUG_EXCEPTION + 1),
 			.target		= (cpu->regs.ip & ~0xffULL) + below(0x100),
 		};
@@ -59,6 +66,7 @@ static void run_random_code(struct cpu *cpu)
 			instruction.target = ONE_OF(USER_TEXT, KERNEL_TEXT);
 			instruction.access = PMU_NO_ACCESS;
 		}
+		instruction.updates = instruction.access == PMU_LOAD && !below(4);
 		instruction.repeats = !instruction.branch && !below(8);
 		execute(cpu, instruction);
 	}
@@ -115,9 +123,9 @@ static u64 play(struct cpu *cpus, u64 seed, bool strict, bool single_step)
 }
 
 /* A failure prints the seed as the value that is not 0. */
-TEST(neither_long_stretches_nor_strict_mode_change_a_run, ALL)
+TEST(long_stretches_shortcuts_and_strict_mode_change_nothing, ALL)
 {
-	u64 taken = 0, pmis = 0;
+	u64 taken = 0, pmis = 0, shortcuts = 0;
 
 	for (u64 seed = 1; seed <= SEEDS; seed++) {
 		u64 digest = play(cpu, seed, false, true);
@@ -126,8 +134,10 @@ TEST(neither_long_stretches_nor_strict_mode_change_a_run, ALL)
 		EXPECT_EQ(play(cpu, seed, true, false) == digest ? 0 : seed, 0);
 		taken += cost(cpu, PMU_COST_PEBS_RECORDS);
 		pmis += cpu->pmis;
+		shortcuts += cpu->shortcuts;
 	}
 	EXPECT_WITHIN(taken, 20 * SEEDS, ~0ULL);
+	EXPECT_WITHIN(shortcuts, 200 * SEEDS, ~0ULL);
 	EXPECT_WITHIN(pmis, 20 * SEEDS, ~0ULL);
 }
 
