@@ -129,6 +129,8 @@ static bool create_package(X86CPU *cpu, Error **errp)
 			return false;
 		}
 	}
+	if (pmu->profile_path && !x86_pmu_profile_open(pmu->profile_path, errp))
+		return false;
 	package = pmu_create_package(profile, &options);
 	g_assert(package);
 	return true;
@@ -203,6 +205,8 @@ void x86_pmu_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
 	} else if (leaf == PMU_COST_LEAF && subleaf < PMU_COSTS && env->pmu.model) {
 		uint64_t cost = machine_cost(subleaf);
 
+		if (!subleaf)
+			x86_pmu_profile_flush();
 		regs[PMU_EAX] = cost;
 		regs[PMU_EBX] = PMU_COST_SIGNATURE;
 		regs[PMU_EDX] = cost >> 32;

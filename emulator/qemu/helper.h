@@ -6,6 +6,7 @@ DEF_HELPER_FLAGS_3(pmu_load, TCG_CALL_NO_WG, void, env, tl, i32)
 DEF_HELPER_FLAGS_3(pmu_store, TCG_CALL_NO_WG, void, env, tl, i32)
 DEF_HELPER_FLAGS_3(pmu_update, TCG_CALL_NO_WG, void, env, tl, i32)
 DEF_HELPER_FLAGS_3(pmu_branch, TCG_CALL_NO_RWG, void, env, tl, i32)
+DEF_HELPER_FLAGS_2(pmu_profile, TCG_CALL_NO_RWG, void, tl, i32)
 DEF_HELPER_3(xsaves, void, env, tl, i64)
 DEF_HELPER_3(xrstors, void, env, tl, i64)
 

@@ -28,6 +28,7 @@ struct x86_pmu {
 	struct pmu_hits	*hits;
 	uint64_t	awkward_seed;
 	char		*strict_path;
+	char		*profile_path;
 };
 
 /* cpu.c */
@@ -37,6 +38,10 @@ bool x86_pmu_rdmsr(struct CPUArchState *env, uintptr_t ra);
 bool x86_pmu_wrmsr(struct CPUArchState *env, uint64_t value, uintptr_t ra);
 bool x86_pmu_rdpmc(struct CPUArchState *env, uintptr_t ra);
 uint32_t x86_compacted_size(uint64_t states);
+
+/* profile.c */
+bool x86_pmu_profile_open(const char *path, Error **errp);
+void x86_pmu_profile_flush(void);
 
 /* run.c. @running is 1 in an instruction, which then ends its block, and 0 between two. */
 void x86_pmu_report(struct CPUArchState *env, int running);

@@ -120,21 +120,24 @@ static void gen_pmu_exit(DisasContext *s)
 }
 
 /* The block's length is known only at its end, so its prologue goes in then. */
-static void gen_pmu_block(DisasContext *s)
+static void gen_pmu_block(DisasContext *s, CPUX86State *env)
 {
+	int counted = s->base.num_insns - s->pmu.repeats;
 	TCGv_i64 value = tcg_temp_new_i64();
 	TCGLabel *expired;
 
 	if (!s->has_pmu)
 		return;
 	expired = gen_new_label();
-	tcg_ctx->emit_before_op = QTAILQ_NEXT(s->before_first_insn, link);
+	tcg_ctx->emit_before_op = s->first_insn_start;
 	tcg_gen_ld_i64(value, tcg_env, PMU_FIELD(left));
 	tcg_gen_subi_i64(value, value, s->base.num_insns);
 	tcg_gen_brcondi_i64(TCG_COND_LT, value, 0, expired);
 	tcg_gen_st_i64(value, tcg_env, PMU_FIELD(left));
 	tcg_gen_addi_i64(value, cpu_eip, s->last_pc - s->base.pc_first);
 	tcg_gen_st_i64(value, tcg_env, PMU_FIELD(last_ip));
+	if (env->pmu.profile_path && !CPL(s) && counted)
+		gen_helper_pmu_profile(cpu_eip, tcg_constant_i32(counted));
 	tcg_ctx->emit_before_op = NULL;
 
 	gen_set_label(expired);
