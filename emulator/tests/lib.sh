@@ -21,14 +21,28 @@ check() {
 	fi
 }
 
+# has_status STATUS EXPECTED LOG
+has_status() {
+	cat "$3"
+	echo "exit status $1"
+	[ "$1" = "$2" ]
+}
+
 # Make one TAP stream of many. Fails if a test did.
 renumber() {
-	awk 'BEGIN { print "TAP version 13" }
-	     /^TAP version|^1\.\./ { next }
-	     /^not ok / { failed = 1 }
-	     /^(not )?ok / { sub(/ok [0-9]* ?- /, "ok " ++tests " - ") }
-	     { print; fflush() }
-	     END { print "1.." tests; exit failed }'
+	local line tests=0 failed=0
+
+	echo "TAP version 13"
+	while IFS= read -r line; do
+		case $line in
+		'TAP version'*|1..*) ;;
+		'not ok '*) failed=1 ;&
+		'ok '*) echo "${line%%ok *}ok $((++tests)) - ${line#*- }" ;;
+		*) echo "$line" ;;
+		esac
+	done
+	echo "1..$tests"
+	return $failed
 }
 
 # vm OPTION... -- COMMAND...: a guest with the unmodified kernel.

@@ -152,6 +152,9 @@ TEST(block_bits_need_the_auxiliary_event, SPR)
 	EXPECT_EQ(probe(cpu, PMU_LOAD, DATA).source, L1_HIT);
 	EXPECT_EQ(probe(cpu, PMU_LOAD, DATA + 1).source, L1_HIT | BIT(6));
 	EXPECT_EQ(probe(cpu, PMU_LOAD, DATA + PAGE).source & BITS(7, 6), BIT(7));
+	touch(cpu, PMU_STORE, DATA + 64);
+	touch(cpu, PMU_STORE, DATA + 80);
+	EXPECT_EQ(probe(cpu, PMU_LOAD, DATA + 81).source, L1_HIT | BIT(6));
 }
 
 /* The first record is of an L1 hit, the second of a miss. */
