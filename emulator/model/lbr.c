@@ -172,7 +172,8 @@ bool pmu_lbr_xrstor(struct pmu *pmu, const u64 *image)
 	lbr_clear(pmu);
 	if (image[XSAVE_DEPTH] == lbr->depth) {
 		for (unsigned int age = 0; age < lbr->depth; age++)
-			*lbr_entry(pmu, age) = entry_from(&image[XSAVE_ENTRIES + age * ENTRY_WORDS]);
+			*lbr_entry(pmu, age) =
+				entry_from(&image[XSAVE_ENTRIES + age * ENTRY_WORDS]);
 	}
 	counters_refresh(pmu);
 	return true;

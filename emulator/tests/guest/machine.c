@@ -12,12 +12,12 @@
 #define APIC_SIZE	4096
 #define APIC_LVTPC	0x340
 
-asm(".pushsection .text\n"
-    ".globl spin, spin_start, spin_end\n"
-    "spin:\n"
-    "spin_start: dec %rdi; jnz spin_start\n"
-    "spin_end: ret\n"
-    ".popsection");
+void __attribute__((naked)) spin(u64 rounds __attribute__((unused)))
+{
+	asm(".globl spin_start, spin_end\n"
+	    "spin_start: dec %rdi; jnz spin_start\n"
+	    "spin_end: ret");
+}
 
 void pin_to(int cpu)
 {

@@ -114,8 +114,9 @@ TEST(registers_are_those_after_the_eventing_instruction, ALL)
 	int event;
 
 	event = open_event(cpu, (struct perf_event_attr) {
-		.config = cpu->generation == SKL ? PREC_DIST : FIXED0_EVENT, .sample_period = period,
-		.precise_ip = 2, .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_REGS_INTR,
+		.config = cpu->generation == SKL ? PREC_DIST : FIXED0_EVENT,
+		.sample_period = period, .precise_ip = 2,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_REGS_INTR,
 		.sample_regs_intr = BIT(PERF_REG_X86_AX) | BIT(PERF_REG_X86_CX),
 	});
 	asm volatile("lea 1f(%%rip), %0; 1: inc %1; nop; nop; dec %2; jnz 1b"

@@ -125,7 +125,7 @@ u64 kernel_symbol(const char *name)
 
 	EXPECT(symbols);
 	while (!address && fgets(line, sizeof(line), symbols)) {
-		if (!strcmp(strtok(strrchr(line, ' '), " \n"), name))
+		if (!strcmp(strtok(strrchr(line, ' '), "\n "), name))
 			address = strtoull(line, NULL, 16);
 	}
 	fclose(symbols);

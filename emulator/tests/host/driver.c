@@ -115,7 +115,8 @@ static struct record parse(const struct cpu *cpu, u64 offset)
 		return (struct record) { w, size, w[3], w[2], w[4] };
 	default:
 		if (w[0] & GROUP_MEMORY)
-			return (struct record) { w, w[0] >> 48, w[2], w[1], w[3], w[4], w[5], w[6] };
+			return (struct record) { w, w[0] >> 48, w[2], w[1], w[3],
+						 w[4], w[5], w[6] };
 		return (struct record) { w, w[0] >> 48, w[2], w[1], w[3] };
 	}
 }

@@ -80,7 +80,8 @@ TEST(format_3, SKL)
 TEST(adaptive_groups_pack_in_order, ICX | SPR)
 {
 	for (u64 choice = 0; choice < 16; choice++) {
-		u64 groups = (choice & ALL_GROUPS) | (choice > ALL_GROUPS ? GROUP_LBRS(2 * choice) : 0);
+		u64 groups = (choice & ALL_GROUPS) |
+			     (choice > ALL_GROUPS ? GROUP_LBRS(2 * choice) : 0);
 		const u64 *words, *next;
 
 		restart(cpu, (struct pmu_options) {});

@@ -191,7 +191,8 @@ TEST(a_depth_write_zeroes_and_limits_the_entries, ARCH)
 {
 	EXPECT_EQ(rdmsr(cpu, ARCH_LBR_DEPTH), 32);
 	for (u64 depth = 0; depth <= 64; depth++)
-		EXPECT_EQ(writes(cpu, ARCH_LBR_DEPTH, depth), depth == 8 || depth == 16 || depth == 32);
+		EXPECT_EQ(writes(cpu, ARCH_LBR_DEPTH, depth),
+			  depth == 8 || depth == 16 || depth == 32);
 	start_lbrs(cpu);
 	jump_often(cpu, 40);
 	wrmsr(cpu, ARCH_LBR_DEPTH, 8);
