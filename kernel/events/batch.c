@@ -12,7 +12,6 @@
 
 #include <linux/perf_event.h>
 #include <linux/sched/clock.h>
-#include <linux/syscore_ops.h>
 
 #include "internal.h"
 
@@ -69,8 +68,7 @@ static bool perf_batch_pays(struct perf_event *event)
 static bool perf_needs_each_overflow(struct perf_event *event)
 {
 	return (event->attr.wakeup_events && !event->attr.watermark) ||
-	       event->attr.sigtrap || !is_default_overflow_handler(event) ||
-	       READ_ONCE(event->prog) || READ_ONCE(*perf_event_fasync(event)) ||
+	       perf_event_has_overflow_action(event) || READ_ONCE(*perf_event_fasync(event)) ||
 	       atomic_read(&event->event_limit);
 }
 
@@ -105,7 +103,7 @@ static unsigned int perf_batch_room(struct perf_event *event)
 		return 0;
 
 	slack = min_t(long, rb->watermark, perf_data_size(rb) - rb->watermark);
-	return min_t(unsigned long, slack / size, PERF_BATCH_MAX);
+	return min_t(unsigned long, slack / size, PERF_HOLD_MAX);
 }
 
 /* Why must @event take an interrupt for each sample? If it need not, sets @room. */
@@ -291,19 +289,40 @@ void __perf_batch_sched_out(struct perf_event *event)
 /* Deliver the samples of a batching event and adjust it. The PMU is disabled. */
 void perf_batch_tick(struct perf_event *event)
 {
-	struct perf_batch *batch = &event->hw.batch;
-	unsigned int nr = batch->nr;
+	unsigned int nr = __this_cpu_read(perf_held_written);
 	u64 now = local_clock();
 
 	event->pmu->stop(event, PERF_EF_UPDATE);
 
-	nr = batch->nr - nr;
+	/* That wrote the samples of all events that share the PMU's buffer. */
+	nr = __this_cpu_read(perf_held_written) - nr;
 	if (nr)
 		perf_sample_event_took(div_u64(local_clock() - now, nr));
 
 	perf_batch_adjust(event, now);
 	__perf_batch_start(event);
 	perf_batch_restart(event);
+}
+
+/* The tick adjusts only group leaders. Overflows adjust a sibling, unless it batches. */
+void perf_batch_tick_siblings(struct perf_event *leader)
+{
+	struct perf_event *event;
+	unsigned int room;
+
+	for_each_sibling_event(event, leader) {
+		if (!event->hw.batch.min_period || event->state != PERF_EVENT_STATE_ACTIVE ||
+		    event->hw.interrupts == MAX_INTERRUPTS)
+			continue;
+
+		if (perf_event_is_batching(event)) {
+			perf_batch_tick(event);
+		} else if (!perf_batch_veto(event, &room)) {
+			event->pmu->stop(event, PERF_EF_UPDATE);
+			__perf_batch_start(event);
+			event->pmu->start(event, PERF_EF_RELOAD);
+		}
+	}
 }
 
 /**
@@ -323,29 +342,12 @@ void perf_batch_interrupt(struct perf_event *event)
 		perf_batch_restart(event);
 }
 
-/* Deliver the samples that wait on this CPU, before something about current changes. */
-void perf_batch_flush(void)
-{
-	struct perf_event *event;
-
-	guard(irqsave)();
-	list_for_each_entry(event, this_cpu_ptr(&perf_batch_list), hw.batch.entry)
-		event->pmu->read(event);
-}
-
-static bool perf_batch_is_affected(struct perf_event *event, struct perf_event *changed)
-{
-	struct perf_event *root = event->parent ?: event;
-
-	return root == changed || rcu_access_pointer(root->rb) == rcu_access_pointer(changed->rb);
-}
-
 static void __perf_batch_break(void *changed)
 {
 	struct perf_event *event, *next;
 
 	list_for_each_entry_safe(event, next, this_cpu_ptr(&perf_batch_list), hw.batch.entry) {
-		if (changed && !perf_batch_is_affected(event, changed))
+		if ((event->parent ?: event) != changed)
 			continue;
 
 		perf_pmu_disable(event->pmu);
@@ -366,8 +368,8 @@ static bool perf_batch_may_be_on(int cpu, void *changed)
 }
 
 /*
- * Deliver the waiting samples of @event, of its children and of all that share
- * its ring. They stop batching until their next tick decides anew.
+ * Deliver the waiting samples of @event and of its children. They stop batching
+ * until their next tick decides anew.
  */
 void perf_batch_break(struct perf_event *event)
 {
@@ -379,21 +381,6 @@ void perf_batch_break(struct perf_event *event)
 	on_each_cpu_cond(perf_batch_may_be_on, __perf_batch_break, event, true);
 }
 
-/* A sample's time stamp cannot be converted once the clock has been reset. */
-static int perf_batch_suspend(void *unused)
-{
-	__perf_batch_break(NULL);
-	return 0;
-}
-
-static const struct syscore_ops perf_batch_syscore_ops = {
-	.suspend	= perf_batch_suspend,
-};
-
-static struct syscore perf_batch_syscore = {
-	.ops		= &perf_batch_syscore_ops,
-};
-
 static int __init perf_batch_setup(void)
 {
 	int cpu;
@@ -401,7 +388,6 @@ static int __init perf_batch_setup(void)
 	for_each_possible_cpu(cpu)
 		INIT_LIST_HEAD(per_cpu_ptr(&perf_batch_list, cpu));
 
-	register_syscore(&perf_batch_syscore);
 	return 0;
 }
 early_initcall(perf_batch_setup);

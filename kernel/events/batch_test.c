@@ -39,7 +39,7 @@ static void test_batch_delivered_at_vm_exit(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, perf_instruction_pointer(event, &regs), GUEST_IP);
 	KUNIT_EXPECT_EQ(test, perf_misc_flags(event, &regs), PERF_RECORD_MISC_GUEST_KERNEL);
 
-	event->hw.batch.size = PERF_BATCH_MAX;
+	event->hw.batch.size = PERF_HOLD_MAX;
 	KUNIT_EXPECT_EQ(test, perf_instruction_pointer(event, &regs), instruction_pointer(&regs));
 	KUNIT_EXPECT_EQ(test, perf_misc_flags(event, &regs), PERF_RECORD_MISC_KERNEL);
 

@@ -68,16 +68,14 @@ void intel_pmu_pebs_batch_start(struct perf_event *event)
 		intel_pmu_pebs_add(event);
 	}
 
-	if (batching) {
+	if (batching)
 		cpuc->pebs_batching |= BIT_ULL(hwc->idx);
-		cpuc->pebs_data_cfg |= PEBS_UPDATE_DS_SW;
-	}
 }
 
 /* After how many records do the batching events, which share a buffer, want a PMI? */
 unsigned int intel_pmu_pebs_batch_records(struct cpu_hw_events *cpuc)
 {
-	unsigned int size = 0, room = PERF_BATCH_MAX;
+	unsigned int size = 0, room = PERF_HOLD_MAX;
 	u64 mask;
 
 	for (mask = cpuc->pebs_batching; mask; mask &= mask - 1) {

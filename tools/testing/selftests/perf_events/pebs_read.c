@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+/* read() gives the exact count, however many records wait in the PEBS buffer. */
+#include "lib/pebs_test.h"
+
+#define PERIOD		5003
+/* A task switch empties the buffer, so on a busy machine this may take a few tries. */
+#define MAX_TRIES	100
+
+enum { TWIN, SAMPLER, GROUP_SIZE };
+
+FIXTURE(pending) {
+	struct pmu pmu;
+};
+
+FIXTURE_VARIANT(pending) {
+	size_t records;
+};
+
+FIXTURE_VARIANT_ADD(pending, none) {
+	.records = 0,
+};
+
+FIXTURE_VARIANT_ADD(pending, one) {
+	.records = 1,
+};
+
+FIXTURE_VARIANT_ADD(pending, many) {
+	.records = 20,
+};
+
+FIXTURE_SETUP(pending)
+{
+	test_require_pebs(_metadata, &self->pmu, PEBS_TIMED);
+}
+
+FIXTURE_TEARDOWN(pending)
+{
+}
+
+/* Returns false if the records were delivered before the read. */
+static bool try_read(struct __test_metadata *_metadata, const struct pmu *pmu, size_t records)
+{
+	struct event event = pmu_event(pmu, EVENT_BRANCHES, PERIOD, 2, PERF_SAMPLE_IP);
+	struct event twin = test_open_with_twin(_metadata, &event);
+	__u64 loops = records * PERIOD + PERIOD / 2;
+	__u64 data[2], counts[GROUP_SIZE];
+	struct samples samples = {};
+	bool waited;
+
+	event_enable(&twin);
+	workload_spin[0].run(loops, data, 0);
+	waited = !event_ring_bytes(&event);
+	event_read_group(&twin, counts, GROUP_SIZE);
+	samples_collect(&samples, &event);
+	event_close(&event);
+	event_close(&twin);
+
+	EXPECT_GE(counts[TWIN], loops * SPIN_BRANCHES);
+	test_expect_exact(_metadata, counts[TWIN], counts[SAMPLER], records);
+	EXPECT_EQ(records, samples.nr);
+	samples_free(&samples);
+	return waited;
+}
+
+TEST_F(pending, read_is_exact)
+{
+	for (int tries = 0; !try_read(_metadata, &self->pmu, variant->records); tries++)
+		REQUIRE(tries < MAX_TRIES, "no record ever waited");
+}
+
+TEST(read_is_exact_beside_records_of_another_event)
+{
+	const __u64 loops = 20 * PERIOD;
+	__u64 data[2], counts[GROUP_SIZE];
+	struct event busy, rare, twin;
+	struct pmu pmu;
+
+	test_require_pebs(_metadata, &pmu, PEBS_TIMED);
+	busy = pmu_event(&pmu, EVENT_LOADS, PERIOD, 2, PERF_SAMPLE_IP);
+	test_open_self(_metadata, &busy);
+	rare = pmu_event(&pmu, EVENT_BRANCHES, 100 * loops, 2, PERF_SAMPLE_IP);
+	twin = test_open_with_twin(_metadata, &rare);
+
+	event_enable(&busy);
+	event_enable(&twin);
+	workload_spin[0].run(loops, data, 0);
+	event_read_group(&twin, counts, GROUP_SIZE);
+
+	ASSERT_NE(0, event_ring_bytes(&busy));
+	ASSERT_GE(counts[TWIN], loops * SPIN_BRANCHES);
+	test_expect_exact(_metadata, counts[TWIN], counts[SAMPLER], 0);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The kernel lowers perf_event_max_sample_rate, for everybody and for good, if
+ * samples take too long. A PMI that drains many records is not one slow sample.
+ */
+#include "lib/pebs_test.h"
+
+/* These allow 12.5 us for a sample: far more than a record takes, and far less than a buffer. */
+#define RATE		20000
+#define CPU_PERCENT	25
+
+#define PERIOD		251
+#define NR_RECORDS	30000
+
+#define PLAIN_PERIOD	20011
+#define PLAIN_SAMPLES	32
+#define MAX_ROUNDS	100
+
+static void take_samples(struct __test_metadata *_metadata, const struct pmu *pmu, __u64 period,
+			 int precise, size_t nr)
+{
+	struct event event = pmu_event(pmu, EVENT_BRANCHES, period, precise, PERF_SAMPLE_IP);
+	__u64 data[2];
+
+	test_open_self(_metadata, &event);
+	event_enable(&event);
+	workload_spin[0].run(nr * period, data, 0);
+	event_close(&event);
+}
+
+TEST(batches_leave_the_limit_alone)
+{
+	__u64 interrupts;
+	struct pmu pmu;
+	int round = 0;
+
+	test_require_pebs(_metadata, &pmu, PEBS_TIMED);
+	REQUIRE(sysctl_set("perf_cpu_time_max_percent", CPU_PERCENT), "cannot set sysctls");
+
+	/* The CPU's average still holds earlier PMIs. Replace them with short ones. */
+	do {
+		REQUIRE(round++ < MAX_ROUNDS, "even plain PMIs take too long");
+		ASSERT_TRUE(sysctl_set(MAX_SAMPLE_RATE, RATE));
+		take_samples(_metadata, &pmu, PLAIN_PERIOD, 0, PLAIN_SAMPLES);
+	} while (sysctl_get(MAX_SAMPLE_RATE) != RATE);
+
+	interrupts = pmu_interrupts(pmu.cpu);
+	take_samples(_metadata, &pmu, PERIOD, 2, NR_RECORDS);
+	interrupts = pmu_interrupts(pmu.cpu) - interrupts;
+	REQUIRE(interrupts && pmu_batched(NR_RECORDS, interrupts), "no PMI drained a batch");
+	EXPECT_EQ(RATE, sysctl_get(MAX_SAMPLE_RATE));
+}
+
+TEST_HARNESS_MAIN

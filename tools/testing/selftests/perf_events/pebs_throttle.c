@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Throttling stops an event in the middle of a drain. No record may suffer, and sampling resumes. */
+#include "lib/pebs_test.h"
+
+#define PERIOD		1009
+#define NR_ROUNDS	8
+/* With one, the NMI watchdog would be throttled too. */
+#define PMIS_PER_TICK	2
+#define BURST		(4 * PMIS_PER_TICK)
+
+FIXTURE(throttle) {
+	struct pmu	pmu;
+	__u64		tick_ns;
+};
+
+FIXTURE_SETUP(throttle)
+{
+	struct timespec tick;
+
+	test_require_pebs(_metadata, &self->pmu, PEBS_TIMED);
+	ASSERT_EQ(0, clock_getres(CLOCK_MONOTONIC_COARSE, &tick));
+	self->tick_ns = tick.tv_nsec;
+	REQUIRE(sysctl_set(MAX_SAMPLE_RATE, PMIS_PER_TICK * (1000000000 / self->tick_ns)),
+		"cannot set " MAX_SAMPLE_RATE);
+}
+
+FIXTURE_TEARDOWN(throttle)
+{
+}
+
+static void run_burst(void)
+{
+	__u64 data[2];
+
+	workload_spin[0].run(BURST * PERIOD + PERIOD / 2, data, 0);
+}
+
+/* Without a sleep, as a task switch would end the throttling by itself. */
+static void run_ticks(__u64 tick_ns, int nr)
+{
+	__u64 end = clock_ns(CLOCK_THREAD_CPUTIME_ID) + nr * tick_ns;
+
+	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end)
+		run_burst();
+}
+
+static struct event unbatched_event(const struct pmu *pmu)
+{
+	struct event event = pmu_event(pmu, EVENT_BRANCHES, PERIOD, 2, PERF_SAMPLE_IP);
+
+	event.attr.wakeup_events = 1;
+	return event;
+}
+
+/* It would stop an event that is already being stopped. */
+TEST_F(throttle, spares_a_drain_outside_a_pmi)
+{
+	struct event event = pmu_event(&self->pmu, EVENT_BRANCHES, PERIOD, 2, PERF_SAMPLE_IP);
+	struct samples samples = {};
+
+	test_open_self(_metadata, &event);
+	for (int round = 0; round < NR_ROUNDS; round++) {
+		event_enable(&event);
+		run_burst();
+		event_disable(&event);
+	}
+	samples_collect(&samples, &event);
+
+	EXPECT_EQ(0, samples.throttles);
+	EXPECT_GE(samples.nr, NR_ROUNDS * BURST);
+}
+
+/* Both events overflow together, so the group stops while one record is yet to be handled. */
+TEST_F(throttle, keeps_the_records_of_a_group)
+{
+	struct event events[] = { unbatched_event(&self->pmu), unbatched_event(&self->pmu) };
+	struct samples leader = {}, sibling = {};
+
+	test_open_self(_metadata, &events[0]);
+	events[1].attr.disabled = 0;
+	test_open(_metadata, &events[1], 0, -1, &events[0]);
+	test_map(_metadata, &events[1], RING_PAGES);
+
+	event_enable(&events[0]);
+	run_ticks(self->tick_ns, NR_ROUNDS);
+	event_disable(&events[0]);
+	samples_collect(&leader, &events[0]);
+	samples_collect(&sibling, &events[1]);
+
+	ASSERT_GE(leader.throttles, NR_ROUNDS / 2);
+	EXPECT_GE(leader.unthrottles + 1, leader.throttles);
+	/* Counters that drift apart may leave one of the two behind, but not at every stop. */
+	EXPECT_GT(leader.nr + leader.throttles / 2, sibling.nr);
+	EXPECT_GT(sibling.nr + leader.throttles / 2, leader.nr);
+}
+
+/* Fewer counters can count loads, so that event takes the counter of the throttled one. */
+TEST_F(throttle, ends_on_another_counter)
+{
+	struct event loads = pmu_event(&self->pmu, EVENT_LOADS, 1 << 30, 2, PERF_SAMPLE_IP);
+	struct event event = unbatched_event(&self->pmu);
+	struct samples samples = {};
+	bool moved = false;
+
+	test_open(_metadata, &loads, 0, -1, NULL);
+	/* Or else it is taken off the PMU, and unthrottled, when the other event starts. */
+	event.attr.pinned = 1;
+
+	for (int round = 0; round < NR_ROUNDS; round++) {
+		__u32 counter;
+
+		test_open_self(_metadata, &event);
+		event_enable(&event);
+		counter = event.page->index;
+		run_burst();
+		event_enable(&loads);
+		samples_collect(&samples, &event);
+		samples_free(&samples);
+
+		run_ticks(self->tick_ns, 3);
+		samples_collect(&samples, &event);
+		EXPECT_GE(samples.nr, PMIS_PER_TICK);
+		EXPECT_NE(0, samples.unthrottles);
+		moved |= event.page->index != counter;
+
+		event_disable(&loads);
+		event_close(&event);
+	}
+	samples_free(&samples);
+	REQUIRE(moved, "the event was not seen to change its counter");
+}
+
+TEST_HARNESS_MAIN

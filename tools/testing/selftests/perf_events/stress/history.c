@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Questions about the log of an episode. */
+#include "checks.h"
+
+/* Should this fixed-period event use large PEBS? */
+bool is_large(const struct subject *s)
+{
+	if (s->flags & EV_LBR && machine.pmu.pebs < PEBS_ADAPTIVE)
+		return false;
+	if (s->flags & EV_READ && machine.pmu.pebs < PEBS_SNAPSHOTS)
+		return false;
+	return !(s->flags & (EV_FREQ | EV_WAKEUP | EV_CONTEXT));
+}
+
+/* Should this frequency event batch, as long as its rate is high enough? */
+bool may_batch_by_freq(const struct subject *s)
+{
+	return s->flags & EV_FREQ &&
+	       !(s->flags & (EV_ALL_TASKS | EV_WAKEUP | EV_PHYS | EV_READ | EV_CONTEXT | EV_LBR));
+}
+
+bool coexist(const struct subject *a, const struct subject *b)
+{
+	return a != b && a->opened < b->closed && b->opened < a->closed &&
+	       (a->cpu == b->cpu || a->cpu < 0 || b->cpu < 0);
+}
+
+const struct action *last_action(const struct subject *s, int what, __u64 before)
+{
+	const struct action *last = NULL;
+
+	for (const struct action *a = s->actions; a < actions_end(s); a++) {
+		if ((int)a->what == what && a->begin < before)
+			last = a;
+	}
+	return last;
+}
+
+static bool is_enabled(const struct subject *s, __u64 time)
+{
+	bool enabled = !(s->flags & EV_DISABLED);
+
+	for (const struct action *a = s->actions; a < actions_end(s); a++) {
+		if (a->begin < time && (a->what == ACT_ENABLE || a->what == ACT_REFRESH))
+			enabled = true;
+		if (a->end < time && a->what == ACT_DISABLE)
+			enabled = false;
+	}
+	return enabled && time > s->opened && time < s->closed;
+}
+
+/* Is @phase one that the event is meant to sample? */
+bool covers(const struct subject *s, const struct phase *phase)
+{
+	if (s->cpu >= 0 && s->cpu != machine.cpus[phase->cpu])
+		return false;
+	if (s->flags & EV_CGROUP && phase->cgroup)
+		return false;
+	return is_enabled(s, phase->begin) && (!phase->in_child || s->flags & EV_ONE_CPU);
+}
+
+__u64 period_at(const struct subject *s, __u64 time)
+{
+	const struct action *change = last_action(s, ACT_PERIOD, time);
+
+	return change ? change->value : s->period;
+}
+
+/* Did a pass over the rings begin after @time, and not find the record? */
+bool was_missed(const struct entry *entry, __u64 time)
+{
+	return entry->poll && episode.polls[entry->poll - 1].begin > time;
+}
+
+/* Did such an incident come between the sample and its delivery? */
+bool waited_through(const struct scene *scene, int what)
+{
+	for (const struct incident *i = episode.incidents; i < incidents_end(); i++) {
+		if ((int)i->what == what && scene->sample->time < i->end &&
+		    i->begin < episode.polls[scene->entry->poll].end)
+			return true;
+	}
+	return false;
+}
+
+/* For how long, at least, was a sample that was taken at @time not in its ring? */
+__u64 age_of(const struct entry *entry, __u64 time)
+{
+	unsigned int first = entry->poll;
+
+	while (first && episode.polls[first - 1].begin > time)
+		first--;
+	if (first == entry->poll)
+		return 0;
+	return episode.polls[entry->poll - 1].clock - episode.polls[first].clock;
+}
