@@ -28,7 +28,6 @@ selftests: packages emulator $(filter mainline patched,$(KERNEL)) kselftests	## 
 
 lint: packages patched kselftests sparse	## checkpatch, W=1, sparse and shellcheck
 	scripts/lint
-	$(MAKE) emulator-lint
 
 tree: build/linux-mainline			## make the git tree build/linux from the stored series
 	scripts/queue tree

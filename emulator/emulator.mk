@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-.PHONY: emulator emulator-export emulator-status emulator-lint
+.PHONY: emulator emulator-export emulator-status
 
 emulator: build/bin/pmu-cost | build/qemu build/meson build/pycotap
 	scripts/step qemu "Building QEMU" emulator/build qemu

@@ -32,7 +32,7 @@ static void read_costs(u64 *costs)
 
 		__cpuid_count(PMU_COST_LEAF, i, low, signature, unused, high);
 		if (signature != PMU_COST_SIGNATURE)
-			errx(EXIT_OWN_ERROR, "this CPU has no emulated PMU: run me under scripts/vm");
+			errx(EXIT_OWN_ERROR, "no emulated PMU here: use scripts/vm");
 		costs[i] = (u64)high << 32 | low;
 	}
 }

@@ -10,7 +10,7 @@ static bool predict_direction(struct predictor *predictor, u64 from, bool taken)
 	u8 *state = &predictor->taken[(from ^ predictor->history) % PREDICTOR_ENTRIES];
 	bool right = (*state >= WEAKLY_TAKEN) == taken;
 
-	*state += (taken & (*state < STRONGLY_TAKEN)) - (!taken & (*state > 0));
+	*state += taken ? *state < STRONGLY_TAKEN : -(*state > 0);
 	predictor->history = predictor->history << 1 | taken;
 	return right;
 }

@@ -55,7 +55,7 @@ static bool write_linear(void *env, u64 linear, const void *data, size_t size)
 
 static bool write_physical(void *env, u64 physical, const void *data, size_t size)
 {
-	return address_space_write(env_cpu(env)->as, physical, (MemTxAttrs){ .memory = true },
+	return address_space_write(env_cpu(env)->as, physical, (MemTxAttrs) { .memory = true },
 				   data, size) == MEMTX_OK;
 }
 
@@ -193,14 +193,14 @@ void x86_pmu_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
 		regs[PMU_EAX] = PMU_LBR_XSAVE_WORDS * sizeof(u64);
 		regs[PMU_ECX] = XSAVE_SUPERVISOR;
 	} else if (leaf == LEAF_TSC_RATIO && icount_enabled()) {
-		/* The TSC and the APIC timer count nanoseconds. Saying so spares a long calibration. */
+		/* The TSC and the APIC timer count nanoseconds. This spares their calibration. */
 		regs[PMU_EAX] = 1;
 		regs[PMU_EBX] = 1;
 		regs[PMU_ECX] = NANOSECONDS_PER_SECOND;
 	} else if (leaf == LEAF_FREQUENCY && icount_enabled()) {
 		regs[PMU_EAX] = NANOSECONDS_PER_SECOND / 1000000;
 	} else if (leaf == LEAF_POWER) {
-		/* Linux dates records by their TSC only if it is invariant, as it is on these CPUs. */
+		/* Linux dates a record only by an invariant TSC, which these CPUs have. */
 		regs[PMU_EDX] |= CPUID_APM_INVTSC;
 	} else if (leaf == PMU_COST_LEAF && subleaf < PMU_COSTS && env->pmu.model) {
 		uint64_t cost = machine_cost(subleaf);

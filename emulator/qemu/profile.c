@@ -6,7 +6,7 @@
 #include "qapi/error.h"
 #include "qemu/lockable.h"
 
-static GHashTable *counts;
+static struct _GHashTable *counts;
 static QemuMutex lock;
 static FILE *file;
 

@@ -88,7 +88,7 @@ static CPUTLBEntryFull *find_page(CPUX86State *env, vaddr address, uint32_t arg,
 	MMUAccessType need = extract32(arg, PMU_ARG_WILL_STORE) ? MMU_DATA_STORE : MMU_DATA_LOAD;
 	unsigned int mmu = extract32(arg, PMU_ARG_MMU_INDEX);
 	CPUTLB *tlb = &env_cpu(env)->neg.tlb;
-	size_t slot = address >> TARGET_PAGE_BITS & tlb->f[mmu].mask >> CPU_TLB_ENTRY_BITS;
+	size_t slot = (address >> TARGET_PAGE_BITS) & (tlb->f[mmu].mask >> CPU_TLB_ENTRY_BITS);
 	CPUTLBEntryFull *page;
 	void *host;
 
