@@ -10,8 +10,7 @@
 #include "../guest/machine.h"
 #include "../random.h"
 
-#define WRITES			3000
-#define OUTPUT_MICROSECONDS	20000
+#define WRITES	3000
 
 /* A buffer in RAM or ROM, on a device, nowhere, or at an end of the address space. */
 static u64 wild_address(void)
@@ -34,7 +33,7 @@ static void write_randomly(bool move_buffer)
 	}
 }
 
-/* The kernel sets up a buffer for it and, as it does not batch, reads that only at a PMI. */
+/* The kernel sets up a buffer for it. It stays disabled, or the kernel would unmask LVTPC. */
 static void open_precise_event(void)
 {
 	struct perf_event_attr attr = {
@@ -42,7 +41,7 @@ static void open_precise_event(void)
 		.config		= PERF_COUNT_HW_INSTRUCTIONS,
 		.sample_period	= BIT(30),
 		.precise_ip	= 2,
-		.wakeup_events	= 1,
+		.disabled	= 1,
 	};
 
 	if (syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0) < 0)
@@ -62,7 +61,8 @@ int main(int argc, char **argv)
 	*lvtpc() = LVT_NMI | LVT_MASKED;
 	write_randomly(false);
 	puts("first part done");
-	usleep(OUTPUT_MICROSECONDS);
+	/* Let that line reach the host. */
+	sleep(1);
 
 	write_randomly(true);
 	*lvtpc() = LVT_NMI;
