@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Throttling stops an event in the middle of a drain. No record may suffer, and sampling resumes. */
+/* Throttling stops an event during a drain. No record may suffer, and sampling must resume. */
 #include "lib/pebs_test.h"
 
 #define PERIOD		1009

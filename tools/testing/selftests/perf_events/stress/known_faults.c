@@ -18,6 +18,11 @@ static bool beside(const struct subject *s,
 	return false;
 }
 
+static bool by_frequency(const struct scene *scene)
+{
+	return scene->subject->flags & EV_FREQ;
+}
+
 static bool filters_differ(const struct subject *a, const struct subject *b)
 {
 	return a->flags & EV_LBR && b->flags & EV_LBR && (a->flags ^ b->flags) & EV_LBR;
@@ -31,17 +36,6 @@ static bool beside_other_filter(const struct scene *scene)
 static bool large(const struct scene *scene)
 {
 	return is_large(scene->subject);
-}
-
-static bool of_exited_task(const struct scene *scene)
-{
-	return large(scene) && scene->subject->flags & EV_ALL_TASKS && scene->sample &&
-	       (!scene->phase || scene->phase->in_child);
-}
-
-static bool of_execing_task(const struct scene *scene)
-{
-	return large(scene) && scene->phase && scene->phase->execs;
 }
 
 static bool data_replaced(const struct scene *scene)
@@ -75,10 +69,6 @@ const struct known_fault known_faults[] = {
 	  "an LBR event that fails to schedule leaves its filter behind" },
 	{ OF(OVERFLOW_ACTIONS), large,
 	  "BPF, REFRESH and sigtrap see only the last record of a batch" },
-	{ OF(IDENTITY) | OF(MAPPINGS) | OF(SIDE_BAND), of_exited_task,
-	  "a CPU-wide event drains after the task's ids and memory are gone" },
-	{ OF(IDENTITY) | OF(MAPPINGS) | OF(SIDE_BAND), of_execing_task,
-	  "exec does not drain before it changes the task's id and memory" },
 	{ OF(MAPPINGS), data_replaced,
 	  "physical addresses are looked up at the drain" },
 	{ OF(BARRIERS), too_old,
@@ -87,6 +77,8 @@ const struct known_fault known_faults[] = {
 	  "an old record misses its round, and resolves to a later mapping" },
 	{ OF(BARRIERS), ring_changed,
 	  "PAUSE_OUTPUT and SET_OUTPUT do not drain" },
+	{ OF(BATCHING), by_frequency,
+	  "frequency events do not batch" },
 	{ OF(COUNT) | OF(FRESH_READS) | OF(SNAPSHOTS) | OF(CONSERVATION), takes_snapshots,
 	  "counter snapshots are applied out of order, and read() misses the other members" },
 	{}

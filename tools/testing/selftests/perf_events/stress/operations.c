@@ -275,7 +275,7 @@ static bool op_cow(const struct op *op __always_unused, struct subject *s __alwa
 static void *child_main(void *program)
 {
 	prctl(PR_SET_NAME, "stress-child");
-	loop_run(LONG_LOOPS / 3, true)->execs = program;
+	loop_run(LONG_LOOPS / 3, true);
 	if (program) {
 		execl(program, EXIT_AT_ONCE, NULL);
 		die("exec: %m");

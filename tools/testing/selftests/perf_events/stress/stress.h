@@ -150,7 +150,7 @@ struct phase {
 	unsigned int	code_version;
 	char		comm[16];
 	unsigned int	signals;
-	bool		in_child, execs, preempted;
+	bool		in_child, preempted;
 	/* Set if the phase measures batching. */
 	bool		measured;
 	__u64		pmis;
