@@ -107,6 +107,7 @@ FIXTURE_VARIANT_ADD(tool, perf_mem) {
 	.freq		= true,
 	.inherit	= true,
 	.kernel		= true,
+	.batches_from	= PEBS_TIMED,
 };
 
 FIXTURE_VARIANT_ADD(tool, perf_c2c) {
@@ -168,6 +169,7 @@ FIXTURE_VARIANT_ADD(tool, perf_record) {
 	.freq		= true,
 	.inherit	= true,
 	.kernel		= true,
+	.batches_from	= PEBS_TIMED,
 };
 
 FIXTURE_VARIANT_ADD(tool, perf_top) {
@@ -278,6 +280,7 @@ FIXTURE_VARIANT_ADD(tool, tracy) {
 	.fields		= S(IP) | S(TIME),
 	.freq		= true,
 	.inherit	= true,
+	.batches_from	= PEBS_TIMED,
 };
 
 FIXTURE_VARIANT_ADD(tool, tracy_raw_clock) {

@@ -384,7 +384,7 @@ static void check_subject(const struct subject *s)
 
 static bool must_batch(const struct subject *s, const struct phase *phase)
 {
-	return is_large(s) ||
+	return (is_large(s) && !(s->flags & EV_SIGTRAP)) ||
 	       (may_batch_by_freq(s) && period_at(s, phase->begin) >= 2 * machine.hz &&
 		(__u64)phase->max_rate >= MIN_BATCH_RATE * machine.hz);
 }

@@ -192,9 +192,7 @@ static void check_delivery(const struct scene *scene)
 		check(BARRIERS, &at, scene->entry->ring == ring, "a sample is in the wrong ring");
 	}
 
-	at = *scene;
-	at.is_about_age = true;
-	check(BARRIERS, &at, age <= machine.max_age, "a sample waited for %llu us", age / 1000);
+	check(BARRIERS, scene, age <= machine.max_age, "a sample waited for %llu us", age / 1000);
 }
 
 void check_sample(const struct scene *scene)

@@ -22,7 +22,6 @@ struct scene {
 	const struct action	*action;
 	bool			after_lost;	// the sample follows a LOST record
 	bool			after_throttle;
-	bool			is_about_age;
 };
 
 #define MAX_MARKS	32

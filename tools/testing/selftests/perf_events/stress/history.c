@@ -7,6 +7,8 @@ bool is_large(const struct subject *s)
 {
 	if (s->flags & EV_LBR && machine.pmu.pebs < PEBS_ADAPTIVE)
 		return false;
+	if (s->flags & (EV_LBR_CALL | EV_LBR_COND) && !machine.pmu.arch_lbr)
+		return false;
 	if (s->flags & EV_READ && machine.pmu.pebs < PEBS_SNAPSHOTS)
 		return false;
 	return !(s->flags & (EV_FREQ | EV_WAKEUP | EV_CONTEXT));

@@ -13,6 +13,8 @@
 #define PEBS_BUFFER_SIZE	65536
 /* The driver keeps about this many records free. */
 #define PEBS_RESERVE		12
+/* The kernel lets no more than this wait. */
+#define HOLD_MAX		128
 
 /* A few hundred microseconds, and a few milliseconds. */
 #define SHORT_LOOPS		30000
@@ -72,6 +74,8 @@ static void fill_buffer(enum fill fill)
 		return;
 
 	records = PEBS_BUFFER_SIZE / record_size(open_flags()) - PEBS_RESERVE;
+	if (records > HOLD_MAX)
+		records = HOLD_MAX;
 	records = fill == FILL_ONE ? 1 : fill == FILL_HALF ? records / 2 :
 		  fill == FILL_BRIM ? records - 1 : records + 2 * PEBS_RESERVE;
 	loops = per_loop ? records / per_loop + 1 : NEVER;

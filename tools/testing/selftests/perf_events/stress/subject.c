@@ -9,7 +9,8 @@
 
 #include "stress.h"
 
-#define SAMPLED_REGS	(_BITUL(PERF_REG_X86_CX) | _BITUL(PERF_REG_X86_DI) | _BITUL(PERF_REG_X86_R8))
+#define SAMPLED_REGS	(_BITUL(PERF_REG_X86_CX) | _BITUL(PERF_REG_X86_DI) | \
+			 _BITUL(PERF_REG_X86_R8))
 #define LARGE_RING	64
 
 static __u64 sample_type(unsigned int flags)

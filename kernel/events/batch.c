@@ -1,0 +1,393 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Batched sampling in frequency mode.
+ *
+ * Some PMUs can store a sample and reload the counter without an interrupt.
+ * A frequency event is stopped at each tick anyway, which delivers what the
+ * PMU holds, so at a steady rate it needs no interrupt at all.
+ *
+ * This file decides when an event batches, and steers its period while it
+ * does. struct perf_batch describes the PMU's part.
+ */
+
+#include <linux/perf_event.h>
+#include <linux/sched/clock.h>
+
+#include "internal.h"
+
+/* The fields that are still right when a sample is written late. */
+#define PERF_BATCH_SAMPLE_TYPE							\
+	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |	\
+	 PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_STREAM_ID |	\
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_WEIGHT_TYPE |	\
+	 PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |			\
+	 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR)
+
+/* Random bunching must not fill a batch at low rates. */
+#define PERF_BATCH_MIN			16
+
+/* One interrupt less pays for the extra work of this many ticks or switches. */
+#define PERF_BATCH_BREAK_EVEN		2
+
+/* A sample moves the period this fraction of the way, as in perf_adjust_period(). */
+#define PERF_BATCH_FILTER		8
+#define PERF_BATCH_FILTER_STEPS		32
+
+enum perf_batch_veto {
+	PERF_BATCH_OK,
+	PERF_BATCH_VETO_REALTIME,
+	PERF_BATCH_VETO_CPU_WIDE,
+	PERF_BATCH_VETO_SAMPLE_TYPE,
+	PERF_BATCH_VETO_NO_TIME,
+	PERF_BATCH_VETO_AUX,
+	PERF_BATCH_VETO_OVERFLOW,
+	PERF_BATCH_VETO_CLOCK,
+	PERF_BATCH_VETO_SLOW,
+	/* From here on, nothing is known before the event runs. */
+	PERF_BATCH_VETO_NOT_RUNNING,
+	PERF_BATCH_VETO_GROUP_READ,
+	PERF_BATCH_VETO_RING,
+};
+
+static DEFINE_PER_CPU(struct list_head, perf_batch_list);
+
+static bool perf_batch_pays(struct perf_event *event)
+{
+	u64 visits = PERF_SWITCH_LOAD_TICKS;
+
+	if (event->ctx)
+		visits += event->ctx->switch_load;
+	/* Hysteresis */
+	if (event->ctx && !perf_event_is_batching(event))
+		visits += event->ctx->switch_load;
+
+	return event->attr.sample_freq * PERF_SWITCH_LOAD_TICKS * PERF_BATCH_BREAK_EVEN >=
+	       visits * HZ;
+}
+
+static bool perf_needs_each_overflow(struct perf_event *event)
+{
+	return (event->attr.wakeup_events && !event->attr.watermark) ||
+	       perf_event_has_overflow_action(event) || READ_ONCE(*perf_event_fasync(event)) ||
+	       atomic_read(&event->event_limit);
+}
+
+/* In the middle of a drain, the count of a batching event is not up to date. */
+static bool perf_group_samples_counts(struct perf_event *leader)
+{
+	struct perf_event *sibling;
+
+	for_each_sibling_event(sibling, leader) {
+		if (sibling->attr.sample_type & PERF_SAMPLE_READ)
+			return true;
+	}
+	return leader->attr.sample_type & PERF_SAMPLE_READ;
+}
+
+/* How many samples can arrive at once, with no late wakeup and no new loss? */
+static unsigned int perf_batch_room(struct perf_event *event)
+{
+	unsigned long size = sizeof(struct perf_event_header);
+	struct perf_buffer *rb;
+	long slack;
+
+	size += event->header_size + event->id_header_size;
+	if (event->attr.sample_type & PERF_SAMPLE_REGS_USER)
+		size += (1 + hweight64(event->attr.sample_regs_user)) * sizeof(u64);
+	if (event->attr.sample_type & PERF_SAMPLE_REGS_INTR)
+		size += (1 + hweight64(event->attr.sample_regs_intr)) * sizeof(u64);
+
+	guard(rcu)();
+	rb = rcu_dereference((event->parent ?: event)->rb);
+	if (!rb)
+		return 0;
+
+	slack = min_t(long, rb->watermark, perf_data_size(rb) - rb->watermark);
+	return min_t(unsigned long, slack / size, PERF_HOLD_MAX);
+}
+
+/* Why must @event take an interrupt for each sample? If it need not, sets @room. */
+static enum perf_batch_veto perf_batch_veto(struct perf_event *event, unsigned int *room)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	/* A task switch drains with the runqueue locked. */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		return PERF_BATCH_VETO_REALTIME;
+
+	/* An idle CPU stops its tick. */
+	if (!(event->attach_state & PERF_ATTACH_TASK))
+		return PERF_BATCH_VETO_CPU_WIDE;
+
+	if (attr->sample_type & ~PERF_BATCH_SAMPLE_TYPE)
+		return PERF_BATCH_VETO_SAMPLE_TYPE;
+
+	/* Samples fall behind MMAP and COMM records, and only time sorts them. */
+	if (!(attr->sample_type & PERF_SAMPLE_TIME))
+		return PERF_BATCH_VETO_NO_TIME;
+
+	if (attr->aux_output || has_aux_action(event))
+		return PERF_BATCH_VETO_AUX;
+
+	if (perf_needs_each_overflow(event))
+		return PERF_BATCH_VETO_OVERFLOW;
+
+	/* Only a stable sched_clock() can date a sample afterwards. */
+	if (attr->use_clockid || !sched_clock_stable())
+		return PERF_BATCH_VETO_CLOCK;
+
+	if (!perf_batch_pays(event))
+		return PERF_BATCH_VETO_SLOW;
+
+	if (event->state != PERF_EVENT_STATE_ACTIVE)
+		return PERF_BATCH_VETO_NOT_RUNNING;
+
+	if (perf_group_samples_counts(event->group_leader))
+		return PERF_BATCH_VETO_GROUP_READ;
+
+	*room = perf_batch_room(event);
+	return *room > 1 ? PERF_BATCH_OK : PERF_BATCH_VETO_RING;
+}
+
+/**
+ * perf_batch_init - Offer to batch the samples of a frequency event
+ * @event:	the event, in pmu::event_init()
+ * @min_period:	shortest period that the PMU can reload, at least 1
+ * @max_period:	longest such period
+ *
+ * Return: true if the event may come to batch, false if it never will.
+ */
+bool perf_batch_init(struct perf_event *event, u64 min_period, u64 max_period)
+{
+	struct perf_batch *batch = &event->hw.batch;
+	unsigned int room;
+
+	if (perf_batch_veto(event, &room) != PERF_BATCH_VETO_NOT_RUNNING)
+		return false;
+
+	batch->min_period = min_period;
+	batch->max_period = max_period;
+	INIT_LIST_HEAD(&batch->entry);
+	return true;
+}
+
+/* Set the period, and begin to measure the rate that it gives. */
+static void perf_batch_set_period(struct perf_event *event, u64 period, u64 now)
+{
+	struct hw_perf_event *hwc = &event->hw;
+
+	hwc->sample_period = clamp(period, hwc->batch.min_period, hwc->batch.max_period);
+	hwc->freq_time_stamp = now;
+	hwc->batch.left = local64_read(&hwc->period_left);
+	hwc->batch.nr = 0;
+}
+
+/* Move @period as far towards @target as @steps calls of perf_adjust_period() do. */
+static u64 perf_batch_filter(u64 period, u64 target, unsigned int steps)
+{
+	u64 gap = abs_diff(period, target);
+
+	for (steps = min(steps, PERF_BATCH_FILTER_STEPS); steps; steps--)
+		gap -= DIV_ROUND_UP_ULL(gap, PERF_BATCH_FILTER);
+
+	return period > target ? target + gap : target - gap;
+}
+
+/* Adjust the period of a stopped event: a step for each sample, and one more. */
+static void perf_batch_adjust(struct perf_event *event, u64 now)
+{
+	struct hw_perf_event *hwc = &event->hw;
+	s64 nsec = now - hwc->freq_time_stamp;
+	u64 period = hwc->sample_period;
+	s64 count;
+
+	/* Not from event->count, which RESET and inherit_stat rewrite. */
+	count = hwc->batch.nr * period + hwc->batch.left - local64_read(&hwc->period_left);
+
+	if (count > 0 && nsec > 0) {
+		/* Round to the nearest: rare events have short periods. */
+		u64 target = (perf_calculate_period(event, nsec, 2 * count) + 1) / 2;
+
+		period = perf_batch_filter(period, target, hwc->batch.nr + 1);
+	}
+	perf_batch_set_period(event, period, now);
+}
+
+/*
+ * Start a stopped event again. The running interval keeps its length, and the
+ * counter is left alone, unless the next sample would be far too late.
+ */
+static void perf_batch_restart(struct perf_event *event)
+{
+	struct hw_perf_event *hwc = &event->hw;
+	s64 left = local64_read(&hwc->period_left);
+	s64 period = hwc->sample_period;
+
+	if (left > -period && left <= PERF_BATCH_FILTER * period) {
+		event->pmu->start(event, 0);
+		return;
+	}
+
+	local64_set(&hwc->period_left, 0);
+	hwc->batch.left = period;
+	event->pmu->start(event, PERF_EF_RELOAD);
+}
+
+static void perf_batch_leave(struct perf_event *event)
+{
+	struct hw_perf_event *hwc = &event->hw;
+
+	list_del_init(&hwc->batch.entry);
+	if (perf_event_is_batching(event))
+		hwc->freq_count_stamp = local64_read(&event->count);
+	hwc->batch.size = 0;
+}
+
+void __perf_batch_start(struct perf_event *event)
+{
+	struct hw_perf_event *hwc = &event->hw;
+	struct perf_batch *batch = &hwc->batch;
+	bool was_listed = !list_empty(&batch->entry);
+	unsigned int size;
+
+	/* Where switches are too frequent, they must not pay for the rest. */
+	if (!perf_event_is_batching(event) && !perf_batch_pays(event))
+		return;
+
+	if (!was_listed) {
+		list_add(&batch->entry, this_cpu_ptr(&perf_batch_list));
+		/* Be on the list before looking for a veto; see perf_batch_break(). */
+		smp_mb();
+	}
+
+	if (perf_batch_veto(event, &batch->room)) {
+		perf_batch_leave(event);
+		return;
+	}
+
+	if (!perf_event_is_batching(event)) {
+		perf_batch_set_period(event, hwc->sample_period, local_clock());
+	} else if (!was_listed) {
+		u64 away = local_clock() - batch->out_stamp;
+
+		/* Like __perf_event_account_interrupt(), leave out long gaps. */
+		if (away >= 2 * TICK_NSEC)
+			hwc->freq_time_stamp += away;
+	}
+
+	/* Twice what a tick should find. More is a burst, which needs a new period. */
+	size = max_t(u64, 2 * DIV_ROUND_UP_ULL(event->attr.sample_freq, HZ), PERF_BATCH_MIN);
+	batch->size = min_t(unsigned int, size, READ_ONCE(perf_max_samples_per_tick));
+}
+
+void __perf_batch_sched_out(struct perf_event *event)
+{
+	list_del_init(&event->hw.batch.entry);
+	event->hw.batch.out_stamp = local_clock();
+}
+
+/* Deliver the samples of a batching event and adjust it. The PMU is disabled. */
+void perf_batch_tick(struct perf_event *event)
+{
+	unsigned int nr = __this_cpu_read(perf_held_written);
+	u64 now = local_clock();
+
+	event->pmu->stop(event, PERF_EF_UPDATE);
+
+	/* That wrote the samples of all events that share the PMU's buffer. */
+	nr = __this_cpu_read(perf_held_written) - nr;
+	if (nr)
+		perf_sample_event_took(div_u64(local_clock() - now, nr));
+
+	perf_batch_adjust(event, now);
+	__perf_batch_start(event);
+	perf_batch_restart(event);
+}
+
+/* The tick adjusts only group leaders. Overflows adjust a sibling, unless it batches. */
+void perf_batch_tick_siblings(struct perf_event *leader)
+{
+	struct perf_event *event;
+	unsigned int room;
+
+	for_each_sibling_event(event, leader) {
+		if (!event->hw.batch.min_period || event->state != PERF_EVENT_STATE_ACTIVE ||
+		    event->hw.interrupts == MAX_INTERRUPTS)
+			continue;
+
+		if (perf_event_is_batching(event)) {
+			perf_batch_tick(event);
+		} else if (!perf_batch_veto(event, &room)) {
+			event->pmu->stop(event, PERF_EF_UPDATE);
+			__perf_batch_start(event);
+			event->pmu->start(event, PERF_EF_RELOAD);
+		}
+	}
+}
+
+/**
+ * perf_batch_interrupt - Throttle or adjust an event that has filled a batch
+ * @event:	the event, with all of its samples written and counted
+ *
+ * Call with the PMU stopped, and not from an interrupt that arrived while the
+ * PMU was disabled: the interrupted code may be working on @event.
+ */
+void perf_batch_interrupt(struct perf_event *event)
+{
+	bool throttled = perf_event_charge_samples(event, event->hw.batch.nr, true);
+
+	event->pmu->stop(event, PERF_EF_UPDATE);
+	perf_batch_adjust(event, local_clock());
+	if (!throttled)
+		perf_batch_restart(event);
+}
+
+static void __perf_batch_break(void *changed)
+{
+	struct perf_event *event, *next;
+
+	list_for_each_entry_safe(event, next, this_cpu_ptr(&perf_batch_list), hw.batch.entry) {
+		if ((event->parent ?: event) != changed)
+			continue;
+
+		perf_pmu_disable(event->pmu);
+		event->pmu->stop(event, PERF_EF_UPDATE);
+		perf_batch_leave(event);
+		if (event->hw.interrupts != MAX_INTERRUPTS)
+			event->pmu->start(event, PERF_EF_RELOAD);
+		perf_pmu_enable(event->pmu);
+	}
+}
+
+static bool perf_batch_may_be_on(int cpu, void *changed)
+{
+	struct perf_event *event = changed;
+
+	return (event->cpu == -1 || event->cpu == cpu) &&
+	       !list_empty(per_cpu_ptr(&perf_batch_list, cpu));
+}
+
+/*
+ * Deliver the waiting samples of @event and of its children. They stop batching
+ * until their next tick decides anew.
+ */
+void perf_batch_break(struct perf_event *event)
+{
+	/*
+	 * Pairs with __perf_batch_start(): either that sees the caller's
+	 * change, or this sees the event on its list.
+	 */
+	smp_mb();
+	on_each_cpu_cond(perf_batch_may_be_on, __perf_batch_break, event, true);
+}
+
+static int __init perf_batch_setup(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		INIT_LIST_HEAD(per_cpu_ptr(&perf_batch_list, cpu));
+
+	return 0;
+}
+early_initcall(perf_batch_setup);
