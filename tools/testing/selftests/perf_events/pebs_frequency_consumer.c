@@ -9,7 +9,8 @@
 /* Each round starts at another point between two ticks. */
 #define NR_ROUNDS	8
 #define SETTLE_SAMPLES	41
-#define REFRESH_LIMIT	7
+/* Less than may wait at the time. */
+#define REFRESH_LIMIT	2
 
 enum { BEFORE, AFTER };
 
