@@ -33,6 +33,10 @@
 #define PERF_BATCH_FILTER		8
 #define PERF_BATCH_FILTER_STEPS		32
 
+/* An event whose period moved by less than this fraction may skip ticks, for up to 4 ms. */
+#define PERF_BATCH_STEADY		8
+#define PERF_BATCH_MAX_TICKS		MAX(HZ / 250, 1)
+
 enum perf_batch_veto {
 	PERF_BATCH_OK,
 	PERF_BATCH_VETO_REALTIME,
@@ -171,6 +175,17 @@ bool perf_batch_init(struct perf_event *event, u64 min_period, u64 max_period)
 	return true;
 }
 
+/* How many ticks apart are the visits to a steady event? */
+static unsigned int perf_batch_ticks(struct perf_event *event)
+{
+	/* A full batch is charged to one tick, and must not look like a burst. */
+	if (READ_ONCE(perf_max_samples_per_tick) <= 2 * PERF_BATCH_MIN)
+		return 1;
+
+	return clamp_t(u64, div64_u64(PERF_BATCH_MIN * HZ, event->attr.sample_freq),
+		       1, PERF_BATCH_MAX_TICKS);
+}
+
 /* Set the period, and begin to measure the rate that it gives. */
 static void perf_batch_set_period(struct perf_event *event, u64 period, u64 now)
 {
@@ -180,6 +195,7 @@ static void perf_batch_set_period(struct perf_event *event, u64 period, u64 now)
 	hwc->freq_time_stamp = now;
 	hwc->batch.left = local64_read(&hwc->period_left);
 	hwc->batch.nr = 0;
+	hwc->batch.skip = 0;
 }
 
 /* Move @period as far towards @target as @steps calls of perf_adjust_period() do. */
@@ -275,8 +291,9 @@ void __perf_batch_start(struct perf_event *event)
 			hwc->freq_time_stamp += away;
 	}
 
-	/* Twice what a tick should find. More is a burst, which needs a new period. */
-	size = max_t(u64, 2 * DIV_ROUND_UP_ULL(event->attr.sample_freq, HZ), PERF_BATCH_MIN);
+	/* Twice what the next visit should find. More is a burst, which needs a new period. */
+	size = 2 * DIV_ROUND_UP_ULL(event->attr.sample_freq * (batch->skip + 1), HZ);
+	size = max(size, PERF_BATCH_MIN);
 	batch->size = min_t(unsigned int, size, READ_ONCE(perf_max_samples_per_tick));
 }
 
@@ -289,9 +306,19 @@ void __perf_batch_sched_out(struct perf_event *event)
 /* Deliver the samples of a batching event and adjust it. The PMU is disabled. */
 void perf_batch_tick(struct perf_event *event)
 {
-	unsigned int nr = __this_cpu_read(perf_held_written);
-	u64 now = local_clock();
+	struct hw_perf_event *hwc = &event->hw;
+	u64 now, period = hwc->sample_period;
+	unsigned int nr;
+	bool steady;
 
+	/* Unthrottling leaves it to the tick to start a leader. */
+	if (hwc->batch.skip && !(hwc->state & PERF_HES_STOPPED)) {
+		hwc->batch.skip--;
+		return;
+	}
+
+	now = local_clock();
+	nr = __this_cpu_read(perf_held_written);
 	event->pmu->stop(event, PERF_EF_UPDATE);
 
 	/* That wrote the samples of all events that share the PMU's buffer. */
@@ -299,7 +326,12 @@ void perf_batch_tick(struct perf_event *event)
 	if (nr)
 		perf_sample_event_took(div_u64(local_clock() - now, nr));
 
+	/* One sample says too little of the rate. */
+	steady = hwc->batch.nr > 1;
 	perf_batch_adjust(event, now);
+	if (steady && abs_diff(hwc->sample_period, period) < period / PERF_BATCH_STEADY)
+		hwc->batch.skip = perf_batch_ticks(event) - 1;
+
 	__perf_batch_start(event);
 	perf_batch_restart(event);
 }
