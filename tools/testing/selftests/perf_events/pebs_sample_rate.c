@@ -51,4 +51,26 @@ TEST(batches_leave_the_limit_alone)
 	EXPECT_EQ(RATE, sysctl_get(MAX_SAMPLE_RATE));
 }
 
+TEST(runaway_event_is_throttled)
+{
+	const __u64 period = 11;
+	struct samples samples = {};
+	struct event event;
+	struct pmu pmu;
+	__u64 data[2];
+
+	test_require_pebs(_metadata, &pmu, PEBS_TIMED);
+	REQUIRE(sysctl_set("perf_cpu_time_max_percent", CPU_PERCENT), "cannot set sysctls");
+	ASSERT_TRUE(sysctl_set(MAX_SAMPLE_RATE, RATE));
+
+	event = pmu_event(&pmu, EVENT_BRANCHES, period, 2, PERF_SAMPLE_IP);
+	test_open_self(_metadata, &event);
+	event_enable(&event);
+	workload_spin[0].run(NR_RECORDS * period, data, 0);
+	event_disable(&event);
+
+	samples_collect(&samples, &event);
+	EXPECT_NE(0, samples.throttles);
+}
+
 TEST_HARNESS_MAIN

@@ -62,9 +62,10 @@ static void check_gap(const struct scene *last, const struct scene *scene, struc
 		return;
 
 	gap = (before - after) * per_loop;
-	/* Signal handlers and interrupts add events, and the kernel makes up for a late sample. */
+	/* Signal handlers and interrupts add events. */
 	extra = scene->phase->signals * HANDLER_EVENTS + SKID + period / 128;
-	if (last->sample->period < MIN_EXACT_PERIOD)
+	/* A counter's minimum period can delay a sample, and the next one makes up for it. */
+	if (scene->subject->flags & EV_PPP || last->sample->period < MIN_EXACT_PERIOD)
 		extra += MIN_EXACT_PERIOD;
 	/* Other tasks add to a CPU-wide event, and trade an inherited one. */
 	if (scene->subject->flags & EV_ONE_CPU && scene->phase->preempted && gap)

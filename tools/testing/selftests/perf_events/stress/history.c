@@ -9,9 +9,8 @@ bool is_large(const struct subject *s)
 		return false;
 	if (s->flags & (EV_LBR_CALL | EV_LBR_COND) && !machine.pmu.arch_lbr)
 		return false;
-	if (s->flags & EV_READ && machine.pmu.pebs < PEBS_SNAPSHOTS)
-		return false;
-	return !(s->flags & (EV_FREQ | EV_WAKEUP | EV_CONTEXT));
+	/* EV_READ asks for the enabled and running times, which no record holds. */
+	return !(s->flags & (EV_FREQ | EV_WAKEUP | EV_CONTEXT | EV_READ));
 }
 
 /* Should this frequency event batch, as long as its rate is high enough? */
