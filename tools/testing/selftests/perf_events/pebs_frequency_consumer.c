@@ -165,10 +165,11 @@ TEST_F(consumer, new_ring_gets_no_earlier_sample)
 	struct event rings[] = { self->event, self->event };
 
 	for (int round = 0; round < NR_ROUNDS; round++) {
+		test_open_self(_metadata, &rings[BEFORE]);
+		test_open_self(_metadata, &rings[AFTER]);
 		test_open(_metadata, &self->event, 0, -1, NULL);
 		event_enable(&self->event);
 		for (int phase = BEFORE; phase <= AFTER; phase++) {
-			test_open_self(_metadata, &rings[phase]);
 			event_ioctl(&self->event, PERF_EVENT_IOC_SET_OUTPUT, rings[phase].fd);
 			spin_for_samples(phase, SETTLE_SAMPLES + round);
 		}
