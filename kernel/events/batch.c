@@ -102,7 +102,7 @@ static unsigned int perf_batch_room(struct perf_event *event)
 		size += (1 + hweight64(event->attr.sample_regs_intr)) * sizeof(u64);
 
 	guard(rcu)();
-	rb = rcu_dereference((event->parent ?: event)->rb);
+	rb = READ_ONCE((event->parent ?: event)->rb);
 	if (!rb)
 		return 0;
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A batched sample has the physical address that was accessed, whoever changes the mapping. */
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "lib/pebs_test.h"
 
@@ -11,11 +12,11 @@
 enum change { MAP_OVER, DISCARD, COPY_ON_WRITE };
 
 FIXTURE(mapping) {
+	atomic_bool	sampled;
+	atomic_bool	changed;
 	struct pmu	pmu;
 	enum change	change;
 	char		*page;
-	_Atomic bool	sampled;
-	_Atomic bool	changed;
 };
 
 FIXTURE_VARIANT(mapping) {
