@@ -45,7 +45,7 @@ static bool predict(struct predictor *predictor, const struct pmu_transfer *bran
 	}
 }
 
-bool pmu_branch(struct pmu *pmu, const struct pmu_transfer *branch)
+__attribute__((flatten)) bool pmu_branch(struct pmu *pmu, const struct pmu_transfer *branch)
 {
 	/* Interrupts reach only the LBRs, so that counts do not depend on them. */
 	static const u32 type_traits[PMU_DEBUG_EXCEPTION + 1] = {

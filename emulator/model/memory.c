@@ -114,6 +114,7 @@ static void find_blocks(const struct pmu *pmu, struct access *access)
 	access->address_blocked = difference && !(difference % BIT_ULL(PAGE_SHIFT));
 }
 
+__attribute__((flatten))
 bool pmu_access(struct pmu *pmu, enum pmu_access type, u64 linear, u64 physical)
 {
 	struct access access = {

@@ -101,7 +101,7 @@ static CPUTLBEntryFull *find_page(CPUX86State *env, vaddr address, uint32_t arg,
 }
 
 /* Runs before the access, where the instruction can still start over. */
-static void report_access(CPUX86State *env, vaddr address, uint32_t arg, uintptr_t ra)
+static void HOT report_access(CPUX86State *env, vaddr address, uint32_t arg, uintptr_t ra)
 {
 	unsigned int ordinal = extract32(arg, PMU_ARG_ORDINAL);
 	struct x86_pmu *pmu = &env->pmu;
@@ -143,8 +143,8 @@ void HOT helper_pmu_store(CPUX86State *env, target_ulong address, uint32_t arg)
 }
 
 /* @arg describes the load. */
-static __attribute__((noinline)) void report_update(CPUX86State *env, vaddr address, uint32_t arg,
-						    uintptr_t ra)
+static __attribute__((noinline))
+void HOT report_update(CPUX86State *env, vaddr address, uint32_t arg, uintptr_t ra)
 {
 	report_access(env, address, arg, ra);
 	arg = deposit32(arg, PMU_ARG_ORDINAL, extract32(arg, PMU_ARG_ORDINAL) + 1);
@@ -157,8 +157,9 @@ void HOT helper_pmu_update(CPUX86State *env, target_ulong address, uint32_t arg)
 		report_update(env, address, arg, GETPC());
 }
 
-static inline void transfer(CPUX86State *env, enum pmu_branch type, uint64_t from, uint64_t to,
-			    unsigned int length)
+static inline QEMU_ALWAYS_INLINE
+void transfer(CPUX86State *env, enum pmu_branch type, uint64_t from, uint64_t to,
+	      unsigned int length)
 {
 	struct x86_pmu *pmu = &env->pmu;
 	struct pmu_transfer branch = {
