@@ -10,6 +10,18 @@ static struct _GHashTable *counts;
 static QemuMutex lock;
 static FILE *file;
 
+static gboolean print_count(void *ip, void *count, void *unused)
+{
+	fprintf(file, "%016" PRIxPTR " %" PRIuPTR "\n", (uintptr_t)ip, (uintptr_t)count);
+	return true;
+}
+
+static void print_rest(void)
+{
+	QEMU_LOCK_GUARD(&lock);
+	g_hash_table_foreach_remove(counts, print_count, NULL);
+}
+
 bool x86_pmu_profile_open(const char *path, Error **errp)
 {
 	file = fopen(path, "w");
@@ -19,6 +31,7 @@ bool x86_pmu_profile_open(const char *path, Error **errp)
 	}
 	counts = g_hash_table_new(NULL, NULL);
 	qemu_mutex_init(&lock);
+	atexit(print_rest);
 	return true;
 }
 
@@ -29,19 +42,12 @@ void helper_pmu_profile(target_ulong ip, uint32_t instructions)
 			    g_hash_table_lookup(counts, (void *)ip) + instructions);
 }
 
-static gboolean print_count(void *ip, void *count, void *unused)
-{
-	fprintf(file, "%016" PRIxPTR " %" PRIuPTR "\n", (uintptr_t)ip, (uintptr_t)count);
-	return true;
-}
-
 /* Writes "ADDRESS COUNT" lines and an empty one, and starts over. */
 void x86_pmu_profile_flush(void)
 {
 	if (!file)
 		return;
-	QEMU_LOCK_GUARD(&lock);
-	g_hash_table_foreach_remove(counts, print_count, NULL);
+	print_rest();
 	fputc('\n', file);
 	fflush(file);
 }
