@@ -23,5 +23,14 @@ keys() {
 	awk '/^[^#]/ { print $1 }' "$1" | paste -sd ' '
 }
 
+# Copy file $1 into folder $2, by rename: a guest may be running the old file.
+publish() {
+	local name=${1##*/}
+
+	cmp -s "$1" "$2/$name" && return
+	cp "$1" "$2/.$name.new"
+	mv "$2/.$name.new" "$2/$name"
+}
+
 # The tag of the release that the series applies to.
 base=$(lookup "$top/scripts/sources" linux | awk '{ print $NF }')
