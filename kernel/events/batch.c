@@ -3,8 +3,8 @@
  * Batched sampling in frequency mode.
  *
  * Some PMUs can store a sample and reload the counter without an interrupt.
- * A frequency event is stopped at each tick anyway, which delivers what the
- * PMU holds, so at a steady rate it needs no interrupt at all.
+ * The tick stops a frequency event to adjust it, which delivers what the PMU
+ * holds, so at a steady rate it needs no interrupt at all.
  *
  * This file decides when an event batches, and steers its period while it
  * does. struct perf_batch describes the PMU's part.
