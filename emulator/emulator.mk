@@ -7,7 +7,7 @@ emulator: build/bin/pmu-cost | build/qemu build/meson build/pycotap
 build/qemu build/meson build/pycotap: | packages
 	scripts/fetch $(@F) $@
 
-build/bin/pmu-cost: emulator/guest/pmu-cost.c emulator/model/pmu.h | packages
+build/bin/pmu-cost: emulator/guest/pmu-cost.c emulator/guest/costs.h emulator/model/pmu.h | packages
 	mkdir -p $(@D)
 	$(CC) -O2 -Wall -Wextra -Werror -o $@ $<
 

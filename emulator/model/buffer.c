@@ -64,6 +64,12 @@ static bool samples_stores_beside_others(const struct pmu *pmu, u64 counters)
 	       pebs_counters(pmu) & pmu->enabled & ~BIT_ULL(0);
 }
 
+static void count_record(struct pmu *pmu, bool first)
+{
+	pmu->buffered_records = first ? 1 : pmu->buffered_records + 1;
+	raise_peak(pmu, PMU_PEAK_BATCH, pmu->buffered_records);
+}
+
 static enum append_result ds_append(struct pmu *pmu, u64 counters, const void *data, size_t size)
 {
 	u64 threshold = ds_setting(pmu, DS_THRESHOLD, pmu->shadow.threshold);
@@ -82,6 +88,7 @@ static enum append_result ds_append(struct pmu *pmu, u64 counters, const void *d
 
 	if (!pmu->host->write(pmu->cpu, index, data, size))
 		goto unmapped;
+	count_record(pmu, index == base);
 	index += size;
 	if (!pmu->host->write(pmu->cpu, pmu->ds_area + DS_INDEX, &index, sizeof(index)))
 		goto unmapped;
@@ -110,6 +117,7 @@ static enum append_result arch_append(struct pmu *pmu, const void *data, size_t 
 		strict_report(pmu, BUFFER_UNMAPPED);
 		return BUFFER_FULL;
 	}
+	count_record(pmu, !offset);
 	pmu->pebs_index += size;
 	if (pmu->pebs_index & ARCH_PEBS_INDEX_INTERRUPT &&
 	    end / ARCH_PEBS_INDEX_UNIT >= field_get(ARCH_PEBS_INDEX_THRESHOLD, pmu->pebs_index))

@@ -144,6 +144,9 @@ struct pmu {
 	void				*cpu;
 	unsigned int			index;
 	u64				costs[PMU_COSTS];
+	u64				peaks[PMU_PEAKS];
+	u64				buffered_records;
+	u64				pause_clock;
 
 	u64				global_ctrl;
 	u64				status;
@@ -225,6 +228,7 @@ static inline bool has_quirk(const struct pmu *pmu, enum quirk quirk)
 /* pmu.c */
 u64 awkward_below(struct pmu *pmu, u64 limit);
 void request_pmi(struct pmu *pmu);
+void raise_peak(struct pmu *pmu, enum pmu_peak peak, u64 value);
 
 /* counters.c */
 void counter_select(struct pmu *pmu, unsigned int bit, u64 select);

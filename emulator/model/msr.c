@@ -212,6 +212,22 @@ static u64 in_use(const struct pmu *pmu)
 	return used;
 }
 
+static bool in_lbr_stack(const struct msr *msr)
+{
+	switch (msr->name) {
+	case MSR_LBR_TOS:
+	case MSR_LBR_FROM0:
+	case MSR_LBR_TO0:
+	case MSR_LBR_INFO0:
+	case MSR_ARCH_LBR_FROM0:
+	case MSR_ARCH_LBR_TO0:
+	case MSR_ARCH_LBR_INFO0:
+		return true;
+	default:
+		return false;
+	}
+}
+
 enum pmu_msr_result pmu_read_msr(struct pmu *pmu, u32 number, u64 *value)
 {
 	struct msr msr;
@@ -219,6 +235,7 @@ enum pmu_msr_result pmu_read_msr(struct pmu *pmu, u32 number, u64 *value)
 
 	if (result != PMU_MSR_DONE)
 		return result;
+	pmu->costs[PMU_COST_LBR_READS] += in_lbr_stack(&msr);
 	if (msr.name == MSR_PERF_CAPABILITIES)
 		*value = pmu->profile->capabilities;
 	else if (msr.name == MSR_PERF_METRICS)
@@ -333,6 +350,14 @@ static void set_status(struct pmu *pmu, u64 bits)
 	pmu->status |= bits;
 }
 
+static void time_pause(struct pmu *pmu, u64 global_ctrl)
+{
+	if (pmu->global_ctrl && !global_ctrl)
+		pmu->pause_clock = pmu->clock;
+	else if (!pmu->global_ctrl && global_ctrl)
+		raise_peak(pmu, PMU_PEAK_PAUSE, pmu->clock - pmu->pause_clock);
+}
+
 /* Runs while the MSR still has its old value. */
 static void apply(struct pmu *pmu, const struct msr *msr, u64 value)
 {
@@ -351,6 +376,7 @@ static void apply(struct pmu *pmu, const struct msr *msr, u64 value)
 		break;
 	case MSR_GLOBAL_CTRL:
 		pebs_stopping(pmu, ~value);
+		time_pause(pmu, value);
 		break;
 	case MSR_GLOBAL_STATUS_RESET:
 		if (has_quirk(pmu, STATUS_RESET_DISARMS))

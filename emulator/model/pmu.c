@@ -90,6 +90,20 @@ void pmu_add_costs(const struct pmu *pmu, u64 cycles, u64 rep_passes, u64 sum[PM
 	add_instructions(pmu, cycles, rep_passes, sum);
 }
 
+void raise_peak(struct pmu *pmu, enum pmu_peak peak, u64 value)
+{
+	if (value > pmu->peaks[peak])
+		pmu->peaks[peak] = value;
+}
+
+u64 pmu_take_peak(struct pmu *pmu, enum pmu_peak peak)
+{
+	u64 value = pmu->peaks[peak];
+
+	pmu->peaks[peak] = 0;
+	return value;
+}
+
 void pmu_advance(struct pmu *pmu, u64 cycles, u64 rep_passes)
 {
 	hits_settle(pmu);

@@ -103,7 +103,10 @@ enum pmu_msr_result {
 	PMU_MSR_NOT_OURS,
 };
 
-/* A guest reads cost ECX, summed over all CPUs, from this CPUID leaf into EDX:EAX. */
+/*
+ * A guest reads cost ECX, summed over all CPUs, from this CPUID leaf into EDX:EAX.
+ * The peaks follow the costs: each is the highest on any CPU since it was last read.
+ */
 #define PMU_COST_LEAF		0x4000f000
 #define PMU_COST_SIGNATURE	0x554d5065
 
@@ -114,7 +117,16 @@ enum pmu_cost {
 	PMU_COST_USER_INSTRUCTIONS,
 	PMU_COST_REP_ITERATIONS,
 	PMU_COST_PEBS_RECORDS,
+	PMU_COST_LBR_READS,
 	PMU_COSTS
+};
+
+enum pmu_peak {
+	/* Records in the PEBS buffer. */
+	PMU_PEAK_BATCH,
+	/* Cycles from clearing GLOBAL_CTRL to setting it, as a driver does around a drain. */
+	PMU_PEAK_PAUSE,
+	PMU_PEAKS
 };
 
 enum pmu_cpuid_register { PMU_EAX, PMU_EBX, PMU_ECX, PMU_EDX, PMU_CPUID_REGISTERS };
@@ -188,5 +200,7 @@ bool pmu_lbr_xrstor(struct pmu *pmu, const u64 *image);
 
 /* Adds to @sum what has run so far, with the cycles that are not reported yet. */
 void pmu_add_costs(const struct pmu *pmu, u64 cycles, u64 rep_passes, u64 sum[PMU_COSTS]);
+/* Returns the peak since the last call. */
+u64 pmu_take_peak(struct pmu *pmu, enum pmu_peak peak);
 
 #endif

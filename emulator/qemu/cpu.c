@@ -176,6 +176,17 @@ static uint64_t machine_cost(enum pmu_cost cost)
 	return sum[cost];
 }
 
+static uint64_t machine_peak(enum pmu_peak peak)
+{
+	uint64_t highest = 0;
+	CPUState *cs;
+
+	CPU_FOREACH(cs) {
+		highest = MAX(highest, pmu_take_peak(cpu_env(cs)->pmu.model, peak));
+	}
+	return highest;
+}
+
 /* Amends the answer that CPUID has left in the registers. */
 void x86_pmu_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
 {
@@ -202,8 +213,9 @@ void x86_pmu_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
 	} else if (leaf == LEAF_POWER) {
 		/* Linux dates a record only by an invariant TSC, which these CPUs have. */
 		regs[PMU_EDX] |= CPUID_APM_INVTSC;
-	} else if (leaf == PMU_COST_LEAF && subleaf < PMU_COSTS && env->pmu.model) {
-		uint64_t cost = machine_cost(subleaf);
+	} else if (leaf == PMU_COST_LEAF && subleaf < PMU_COSTS + PMU_PEAKS && env->pmu.model) {
+		uint64_t cost = subleaf < PMU_COSTS ? machine_cost(subleaf) :
+						      machine_peak(subleaf - PMU_COSTS);
 
 		if (!subleaf)
 			x86_pmu_profile_flush();
