@@ -42,7 +42,7 @@ series: build/linux-mainline			## write the mails to build/series
 	scripts/queue series
 
 help:						## list these commands
-	sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile tests/tests.mk | expand -t 17
+	sed -n 's/^\([a-z]*\):.*## /make \1\t/p' $(MAKEFILE_LIST) | expand -t 17
 
 packages:
 	$(if $(PACKAGES),scripts/install-packages $(PACKAGES))
@@ -71,3 +71,4 @@ build/bin/sparse: | build/sparse
 	install -D build/sparse/sparse $@
 
 include emulator/emulator.mk tests/tests.mk
+-include bench/bench.mk

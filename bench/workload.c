@@ -2,6 +2,12 @@
 /*
  * workload chase [ROUNDS]: compute, with one function that misses the caches.
  * workload pingpong SWITCHES [WORK]: two processes take turns on one CPU.
+ * workload nap NAPS MICROSECONDS WORK: sleep, and work a little.
+ * workload touch PAGES: take a page fault on each.
+ * workload remap ROUNDS WORK: map a few pages, touch them, work, and unmap them.
+ * workload cow FORKS WORK: each child copies pages by writing, with work after each.
+ *
+ * A unit of WORK is about 8 instructions.
  */
 #define _GNU_SOURCE
 #include <err.h>
@@ -10,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,6 +25,9 @@
 #define LINE_WORDS	8
 #define LIST_LINES	(1UL << 20)
 #define TABLE_WORDS	512
+#define PAGE_BYTES	4096
+#define REMAP_PAGES	4
+#define COW_PAGES	256
 
 /* With these, a round is about 10^4 instructions. */
 #define ROUND_MISSES	64
@@ -47,16 +57,23 @@ static noinline void hit_the_cache(uint64_t seed, unsigned long steps)
 	}
 }
 
+static void *map(size_t size, int advice)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		err(1, "mmap");
+	madvise(memory, size, advice);
+	return memory;
+}
+
 static void chase(unsigned long rounds)
 {
 	size_t size = LIST_LINES * LINE_WORDS * sizeof(uint64_t);
 	uint64_t *list, line = 0;
 
-	list = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (list == MAP_FAILED)
-		err(1, "mmap");
 	/* Huge pages keep page faults out of the profile. */
-	madvise(list, size, MADV_HUGEPAGE);
+	list = map(size, MADV_HUGEPAGE);
 	if (madvise(list, size, MADV_POPULATE_WRITE))
 		err(1, "madvise");
 
@@ -92,6 +109,59 @@ static void pingpong(unsigned long switches, unsigned long work)
 	wait(NULL);
 }
 
+static void nap(unsigned long naps, unsigned long microseconds, unsigned long work)
+{
+	/* The default slack would lengthen each nap by up to 50 microseconds. */
+	prctl(PR_SET_TIMERSLACK, 1);
+	while (naps--) {
+		usleep(microseconds);
+		hit_the_cache(naps, work);
+	}
+}
+
+static void write_pages(volatile char *memory, unsigned long pages, unsigned long work)
+{
+	for (unsigned long i = 0; i < pages; i++) {
+		memory[i * PAGE_BYTES] = 1;
+		hit_the_cache(i, work);
+	}
+}
+
+static void *touch(unsigned long pages)
+{
+	void *memory = map(pages * PAGE_BYTES, MADV_NOHUGEPAGE);
+
+	write_pages(memory, pages, 0);
+	return memory;
+}
+
+static void remap(unsigned long rounds, unsigned long work)
+{
+	while (rounds--) {
+		void *memory = touch(REMAP_PAGES);
+
+		hit_the_cache(rounds, work);
+		munmap(memory, REMAP_PAGES * PAGE_BYTES);
+	}
+}
+
+static void cow(unsigned long forks, unsigned long work)
+{
+	void *memory = touch(COW_PAGES);
+
+	while (forks--) {
+		int child = fork();
+
+		if (child < 0)
+			err(1, "fork");
+		if (!child) {
+			write_pages(memory, COW_PAGES, work);
+			_exit(0);
+		}
+		wait(NULL);
+	}
+}
+
 static unsigned long number(const char *text)
 {
 	char *end;
@@ -108,7 +178,16 @@ int main(int argc, char **argv)
 		chase(argc > 2 ? number(argv[2]) : DEFAULT_ROUNDS);
 	else if (argc > 2 && !strcmp(argv[1], "pingpong"))
 		pingpong(number(argv[2]), argc > 3 ? number(argv[3]) : 0);
+	else if (argc == 5 && !strcmp(argv[1], "nap"))
+		nap(number(argv[2]), number(argv[3]), number(argv[4]));
+	else if (argc == 3 && !strcmp(argv[1], "touch"))
+		touch(number(argv[2]));
+	else if (argc == 4 && !strcmp(argv[1], "remap"))
+		remap(number(argv[2]), number(argv[3]));
+	else if (argc == 4 && !strcmp(argv[1], "cow"))
+		cow(number(argv[2]), number(argv[3]));
 	else
-		errx(2, "usage: workload chase [ROUNDS] | pingpong SWITCHES [WORK]");
+		errx(2, "usage: workload chase [ROUNDS] | pingpong SWITCHES [WORK] | %s",
+		     "nap NAPS MICROSECONDS WORK | touch PAGES | remap ROUNDS WORK | cow FORKS WORK");
 	return 0;
 }

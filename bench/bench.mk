@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0
+.PHONY: bench bench-functions bench-host
+
+# KERNEL has a default, but here only the user's choice leaves a kernel out.
+BENCH_OPTIONS = $(if $(RUNS),--runs '$(RUNS)') --cpu '$(CPU)' \
+	$(if $(filter file,$(origin KERNEL)),,--kernel '$(KERNEL)') $(ROW:%='%')
+
+bench: packages emulator mainline patched	## costs on both kernels [ROW='NAME...'] [RUNS=N] [KERNEL=patched]
+	bench/run $(BENCH_OPTIONS)
+
+bench-functions: packages emulator mainline patched
+	bench/run --by-function $(BENCH_OPTIONS)
+
+bench-host:
+	bench/run --host $(BENCH_OPTIONS)
+
+all demo bench bench-functions bench-host: build/bin/meter build/bin/workload
+
+build/bin/meter: $(wildcard bench/meter/*) emulator/guest/costs.h emulator/model/pmu.h | packages
+	mkdir -p $(@D)
+	$(CC) -O2 -D_GNU_SOURCE -Wall -Wextra -Werror -static -o $@ $(filter %.c,$^)
