@@ -1,14 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * workload chase [ROUNDS]: compute, with one function that misses the caches.
- * workload pingpong SWITCHES [WORK]: two processes take turns on one CPU.
- * workload nap NAPS MICROSECONDS WORK: sleep, and work a little.
- * workload touch PAGES: take a page fault on each.
- * workload remap ROUNDS WORK: map a few pages, touch them, work, and unmap them.
- * workload cow FORKS WORK: each child copies pages by writing, with work after each.
- *
- * A unit of WORK is about 8 instructions.
- */
+/* What the benchmark profiles. */
 #define _GNU_SOURCE
 #include <err.h>
 #include <sched.h>
@@ -19,6 +10,15 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define USAGE \
+	"usage: workload KIND, where a unit of WORK is about 8 instructions\n" \
+	"  chase [ROUNDS]              compute, with one function that misses the caches\n" \
+	"  pingpong SWITCHES [WORK]    two processes take turns on one CPU\n" \
+	"  nap NAPS MICROSECONDS WORK  sleep, and work a little\n" \
+	"  touch PAGES                 take a page fault on each\n" \
+	"  remap ROUNDS WORK           map a few pages, touch them, work, and unmap them\n" \
+	"  cow FORKS WORK              each child writes to shared pages, with work after each"
 
 #define noinline	__attribute__((__noipa__))
 
@@ -94,6 +94,9 @@ static void pingpong(unsigned long switches, unsigned long work)
 	if (sched_setaffinity(0, sizeof(cpus), &cpus) || pipe(pipes[0]) || pipe(pipes[1]) ||
 	    write(pipes[0][1], &ball, 1) != 1)
 		err(1, "setup");
+	/* A process that preempted its waker would make a turn take up to three switches. */
+	if (sched_setscheduler(0, SCHED_BATCH, &(struct sched_param) {}))
+		err(1, "sched_setscheduler");
 
 	child = fork();
 	if (child < 0)
@@ -187,7 +190,6 @@ int main(int argc, char **argv)
 	else if (argc == 4 && !strcmp(argv[1], "cow"))
 		cow(number(argv[2]), number(argv[3]));
 	else
-		errx(2, "usage: workload chase [ROUNDS] | pingpong SWITCHES [WORK] | %s",
-		     "nap NAPS MICROSECONDS WORK | touch PAGES | remap ROUNDS WORK | cow FORKS WORK");
+		errx(2, USAGE);
 	return 0;
 }

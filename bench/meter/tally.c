@@ -9,6 +9,8 @@
 
 #include "meter.h"
 
+#define NEVER	UINT64_MAX
+
 struct section {
 	uint64_t	offset;
 	uint64_t	size;
@@ -82,20 +84,18 @@ static const struct perf_event_header *next_record(const struct file_header *fil
 	return record;
 }
 
-#define for_each_record(record, file) \
-	for (const struct perf_event_header *record = NULL; (record = next_record(file, record));)
-
-/* Returns @otherwise if the record was lost. */
-static uint64_t task_time(const struct file_header *file, uint32_t type, uint32_t pid,
-			  uint64_t otherwise)
+/* Returns NEVER if there is no such record. */
+static uint64_t task_time(const struct file_header *file, uint32_t type, uint32_t pid)
 {
-	for_each_record(record, file) {
+	const struct perf_event_header *record = NULL;
+
+	while ((record = next_record(file, record))) {
 		const struct task_record *task = (const void *)record;
 
 		if (record->type == type && task->tid == pid)
 			return task->time;
 	}
-	return otherwise;
+	return NEVER;
 }
 
 /* Leaves out the samples from before the fork of @pid and after its exit. */
@@ -103,17 +103,18 @@ void tally_file(struct tally *tally, const char *path, pid_t pid)
 {
 	const struct file_header *file = map_file(path);
 	const struct perf_event_attr *attr = (const void *)file + file->attrs.offset;
-	uint64_t start = task_time(file, PERF_RECORD_FORK, pid, UINT64_MAX);
-	uint64_t end = task_time(file, PERF_RECORD_EXIT, pid, UINT64_MAX);
+	uint64_t start = task_time(file, PERF_RECORD_FORK, pid);
+	uint64_t end = task_time(file, PERF_RECORD_EXIT, pid);
 	uint64_t before_time = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
 	int time_word = 1 + __builtin_popcountll(attr->sample_type & before_time);
+	const struct perf_event_header *record = NULL;
 
 	if (!(attr->sample_type & PERF_SAMPLE_TIME))
 		errx(EXIT_OWN_ERROR, "the samples in %s have no time: record with -T", path);
-	if (start == UINT64_MAX)
+	if (start == NEVER)
 		errx(EXIT_OWN_ERROR, "%s does not have the fork of process %d", path, pid);
 
-	for_each_record(record, file) {
+	while ((record = next_record(file, record))) {
 		const uint64_t *time = (const uint64_t *)record + time_word;
 
 		if (record->type != PERF_RECORD_SAMPLE || (*time >= start && *time <= end))
