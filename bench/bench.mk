@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-.PHONY: bench bench-functions bench-host
+.PHONY: bench bench-functions bench-host bench-native
 
 # KERNEL has a default, but here only the user's choice leaves a kernel out.
 BENCH_OPTIONS = $(if $(RUNS),--runs '$(RUNS)') --cpu '$(CPU)' \
@@ -13,6 +13,9 @@ bench-functions: packages emulator mainline patched
 
 bench-host:
 	bench/run --host $(BENCH_OPTIONS)
+
+bench-native: packages mainline patched
+	bench/native/run
 
 all demo bench bench-functions bench-host: build/bin/meter build/bin/workload
 
