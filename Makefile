@@ -8,11 +8,18 @@ KERNEL   ?= patched
 CPU      ?= icelake
 PACKAGES ?= scripts/packages emulator/packages
 
+# Before anything is built.
+ifeq ($(filter install,$(MAKECMDGOALS))/$(PREFIX),install/)
+$(error name the folder to install in: make install PREFIX=DIR)
+endif
+
+build_perf = scripts/step perf-$1 "Building the $1 perf" scripts/build perf $2 build/$1
+
 .DEFAULT_GOAL := all
 # Each step uses every core by itself.
 .NOTPARALLEL:
 .SILENT:
-.PHONY: demo test all selftests lint tree export status series help packages \
+.PHONY: demo test all selftests lint tree export status series apply install help packages \
 	mainline patched kselftests sparse
 
 demo: packages emulator mainline patched build/bin/workload	## perf mem record on both kernels, and what it cost
@@ -41,6 +48,13 @@ status: emulator-status				## list what is not exported yet
 series: build/linux-mainline			## write the mails to build/series
 	scripts/queue series
 
+apply:						## commit the series in your own git tree, whole or not at all: LINUX=DIR
+	scripts/queue apply "$$LINUX"
+
+install: packages kselftests			## install perf and the selftests: PREFIX=DIR
+	$(call build_perf,patched,build/linux)
+	scripts/install "$$PREFIX"
+
 help:						## list these commands
 	sed -n 's/^\([a-z]*\):.*## /make \1\t/p' $(MAKEFILE_LIST) | expand -t 17
 
@@ -56,7 +70,7 @@ patched: SOURCE = build/linux
 patched: tree
 mainline patched:
 	scripts/step kernel-$@ "Building the $@ kernel" scripts/build kernel $(SOURCE) build/$@ $(wildcard scripts/$@.config)
-	scripts/step perf-$@ "Building the $@ perf" scripts/build perf $(SOURCE) build/$@
+	$(call build_perf,$@,$(SOURCE))
 
 kselftests: tree
 	scripts/step kselftests "Building the selftests" scripts/build selftests build/linux build/kselftests
