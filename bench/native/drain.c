@@ -14,7 +14,6 @@
 #define TEXT		0x400000
 #define DATA		0x7f0000000000
 
-#define ID_FIELDS	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID)
 #define DEFAULT_FIELDS	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD)
 #define MEMORY_FIELDS	(PERF_SAMPLE_ID | PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | \
 			 PERF_SAMPLE_WEIGHT_STRUCT)
@@ -77,14 +76,11 @@ static void open_event(const struct kind *kind)
 {
 	static struct pmu pmu = { .event_idx = no_user_index };
 	static struct perf_event_context ctx;
-	u64 words = kind->fields & ~(ID_FIELDS | PERF_SAMPLE_BRANCH_STACK);
 
 	memset(&event, 0, sizeof(event));
 	event.attr.sample_type = kind->fields;
 	event.attr.sample_period = PERIOD;
 	event.attr.precise_ip = 2;
-	event.header_size = hweight64(words) * sizeof(u64);
-	event.id_header_size = hweight64(kind->fields & ID_FIELDS) * sizeof(u64);
 	event.group_leader = &event;
 	event.pmu = &pmu;
 	event.ctx = &ctx;
@@ -100,6 +96,10 @@ static void open_event(const struct kind *kind)
 		event.attr.sample_max_stack = MAX_LBR_ENTRIES;
 		event.hw.branch_reg.reg = X86_BR_ALL;
 	}
+	perf_event__header_size(&event);
+	perf_event__id_header_size(&event);
+	if (perf_event_init_sample_words)
+		perf_event_init_sample_words(&event);
 	RCU_INIT_POINTER(event.rb, &ring.rb);
 }
 

@@ -8,6 +8,11 @@ extern s32 __retpoline_sites[], __retpoline_sites_end[], __return_sites[], __ret
 /* These are static, until bench/native/run makes them visible. */
 extern struct static_key __use_tsc, __sched_clock_stable;
 extern struct cyc2ns_data cyc2ns;
+void perf_event__header_size(struct perf_event *event);
+void perf_event__id_header_size(struct perf_event *event);
 void intel_pmu_drain_pebs_icl(struct pt_regs *iregs, struct perf_sample_data *data);
+
+/* Only the series has this. */
+void __weak perf_event_init_sample_words(struct perf_event *event);
 
 #endif
