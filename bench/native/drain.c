@@ -98,8 +98,9 @@ static void open_event(const struct kind *kind)
 	}
 	perf_event__header_size(&event);
 	perf_event__id_header_size(&event);
-	if (perf_event_init_sample_words)
-		perf_event_init_sample_words(&event);
+#ifdef PERF_HOLD_MAX	/* Only the series has either. */
+	perf_event_init_sample_words(&event);
+#endif
 	RCU_INIT_POINTER(event.rb, &ring.rb);
 }
 

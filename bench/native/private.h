@@ -12,7 +12,4 @@ void perf_event__header_size(struct perf_event *event);
 void perf_event__id_header_size(struct perf_event *event);
 void intel_pmu_drain_pebs_icl(struct pt_regs *iregs, struct perf_sample_data *data);
 
-/* Only the series has this. */
-void __weak perf_event_init_sample_words(struct perf_event *event);
-
 #endif
