@@ -11,15 +11,18 @@ logged() {
 	"$@" </dev/null >output 2>log || die "failed: $*: $(cat log)"
 }
 
+# Fails if there was no need.
+restore_rate() {
+	[ "$(cat $rate_file)" != "$full_rate" ] && echo "$full_rate" >$rate_file
+}
+
 # The kernel lowers its highest sample rate for good when samples take long on average.
 # Short ones bring that average down, and a nap after each ends the throttling.
 forget_long_drains() {
 	for _ in {1..10}; do
-		echo "$full_rate" >$rate_file
+		restore_rate || return 0
 		logged meter -o settled -t -c 20011 -p 0 workload nap 400 100 2500
-		[ "$(cat $rate_file)" != "$full_rate" ] || return 0
 	done
-	echo "$full_rate" >$rate_file
 }
 
 # plain COMMAND...
