@@ -21,7 +21,11 @@
 	 PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_STREAM_ID |	\
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_WEIGHT_TYPE |	\
 	 PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |			\
-	 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR)
+	 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR |			\
+	 PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_PAGE_WALK | PERF_SAMPLE_CGROUP)
+
+/* No PMU that batches has a deeper branch stack. */
+#define PERF_BATCH_BRANCHES		64
 
 /* Random bunching must not fill a batch at low rates. */
 #define PERF_BATCH_MIN			16
@@ -37,43 +41,37 @@
 #define PERF_BATCH_STEADY		8
 #define PERF_BATCH_MAX_TICKS		MAX(HZ / 250, 1)
 
-enum perf_batch_veto {
-	PERF_BATCH_OK,
-	PERF_BATCH_VETO_REALTIME,
-	PERF_BATCH_VETO_CPU_WIDE,
-	PERF_BATCH_VETO_SAMPLE_TYPE,
-	PERF_BATCH_VETO_NO_TIME,
-	PERF_BATCH_VETO_AUX,
-	PERF_BATCH_VETO_OVERFLOW,
-	PERF_BATCH_VETO_CLOCK,
-	PERF_BATCH_VETO_SLOW,
-	/* From here on, nothing is known before the event runs. */
-	PERF_BATCH_VETO_NOT_RUNNING,
-	PERF_BATCH_VETO_GROUP_READ,
-	PERF_BATCH_VETO_RING,
-};
-
 static DEFINE_PER_CPU(struct list_head, perf_batch_list);
 
-static bool perf_batch_pays(struct perf_event *event)
+static bool perf_event_is_cpu_wide(struct perf_event *event)
 {
-	u64 visits = PERF_SWITCH_LOAD_TICKS;
+#ifdef CONFIG_CGROUP_PERF
+	if (event->cgrp)
+		return false;
+#endif
+	return !(event->attach_state & PERF_ATTACH_TASK);
+}
 
-	if (event->ctx)
-		visits += event->ctx->switch_load;
-	/* Hysteresis */
-	if (event->ctx && !perf_event_is_batching(event))
-		visits += event->ctx->switch_load;
-
+/* Does @event have enough samples for @visits in PERF_SWITCH_LOAD_TICKS ticks? */
+static bool perf_batch_affords(struct perf_event *event, u64 visits)
+{
 	return event->attr.sample_freq * PERF_SWITCH_LOAD_TICKS * PERF_BATCH_BREAK_EVEN >=
 	       visits * HZ;
 }
 
-static bool perf_needs_each_overflow(struct perf_event *event)
+static bool perf_batch_pays(struct perf_event *event)
 {
-	return (event->attr.wakeup_events && !event->attr.watermark) ||
-	       perf_event_has_overflow_action(event) || READ_ONCE(*perf_event_fasync(event)) ||
-	       atomic_read(&event->event_limit);
+	u64 switches = event->ctx->switch_load;
+
+	/* The idle task holds nothing, and each switch to and from it has a price. */
+	if (is_idle_task(current) && perf_event_is_cpu_wide(event))
+		return false;
+
+	/* Hysteresis */
+	if (!perf_event_is_batching(event))
+		switches *= 2;
+
+	return perf_batch_affords(event, PERF_SWITCH_LOAD_TICKS + switches);
 }
 
 /* In the middle of a drain, the count of a batching event is not up to date. */
@@ -100,6 +98,9 @@ static unsigned int perf_batch_room(struct perf_event *event)
 		size += (1 + hweight64(event->attr.sample_regs_user)) * sizeof(u64);
 	if (event->attr.sample_type & PERF_SAMPLE_REGS_INTR)
 		size += (1 + hweight64(event->attr.sample_regs_intr)) * sizeof(u64);
+	if (has_branch_stack(event))
+		size += struct_size_t(struct perf_branch_stack, entries,
+				      min(event->attr.sample_max_stack, PERF_BATCH_BRANCHES));
 
 	guard(rcu)();
 	rb = READ_ONCE((event->parent ?: event)->rb);
@@ -110,47 +111,66 @@ static unsigned int perf_batch_room(struct perf_event *event)
 	return min_t(unsigned long, slack / size, PERF_HOLD_MAX);
 }
 
-/* Why must @event take an interrupt for each sample? If it need not, sets @room. */
-static enum perf_batch_veto perf_batch_veto(struct perf_event *event, unsigned int *room)
+/* The vetoes that can be told before @event is in a context */
+static unsigned int perf_batch_attr_vetoes(struct perf_event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
+	unsigned int vetoes = 0;
 
 	/* A task switch drains with the runqueue locked. */
 	if (IS_ENABLED(CONFIG_PREEMPT_RT))
-		return PERF_BATCH_VETO_REALTIME;
-
-	/* An idle CPU stops its tick. */
-	if (!(event->attach_state & PERF_ATTACH_TASK))
-		return PERF_BATCH_VETO_CPU_WIDE;
+		vetoes |= PERF_BATCH_VETO_REALTIME;
 
 	if (attr->sample_type & ~PERF_BATCH_SAMPLE_TYPE)
-		return PERF_BATCH_VETO_SAMPLE_TYPE;
+		vetoes |= PERF_BATCH_VETO_SAMPLE_TYPE;
 
 	/* Samples fall behind MMAP and COMM records, and only time sorts them. */
 	if (!(attr->sample_type & PERF_SAMPLE_TIME))
-		return PERF_BATCH_VETO_NO_TIME;
+		vetoes |= PERF_BATCH_VETO_NO_TIME;
 
-	if (attr->aux_output || has_aux_action(event))
-		return PERF_BATCH_VETO_AUX;
+	if (attr->aux_output)
+		vetoes |= PERF_BATCH_VETO_AUX;
 
-	if (perf_needs_each_overflow(event))
-		return PERF_BATCH_VETO_OVERFLOW;
+	if (perf_event_has_overflow_action(event))
+		vetoes |= PERF_BATCH_VETO_OVERFLOW_ACTION;
 
-	/* Only a stable sched_clock() can date a sample afterwards. */
-	if (attr->use_clockid || !sched_clock_stable())
-		return PERF_BATCH_VETO_CLOCK;
+	if (READ_ONCE(*perf_event_fasync(event)) || atomic_read(&event->event_limit))
+		vetoes |= PERF_BATCH_VETO_SIGNAL;
 
-	if (!perf_batch_pays(event))
-		return PERF_BATCH_VETO_SLOW;
+	if (!perf_batch_affords(event, PERF_SWITCH_LOAD_TICKS))
+		vetoes |= PERF_BATCH_VETO_LOW_FREQUENCY;
 
-	if (event->state != PERF_EVENT_STATE_ACTIVE)
-		return PERF_BATCH_VETO_NOT_RUNNING;
+	return vetoes;
+}
+
+/* Why must a frequency event take an interrupt for each sample? Sets @room. */
+static unsigned int __perf_batch_vetoes(struct perf_event *event, unsigned int *room)
+{
+	unsigned int vetoes = perf_batch_attr_vetoes(event);
 
 	if (perf_group_samples_counts(event->group_leader))
-		return PERF_BATCH_VETO_GROUP_READ;
+		vetoes |= PERF_BATCH_VETO_GROUP_READ;
 
 	*room = perf_batch_room(event);
-	return *room > 1 ? PERF_BATCH_OK : PERF_BATCH_VETO_RING;
+	if (*room <= 1)
+		vetoes |= PERF_BATCH_VETO_RING;
+
+	return vetoes;
+}
+
+/* The same, given the vetoes of the PMU. Adds the fields in the way to @sample_type. */
+unsigned int perf_batch_vetoes(struct perf_event *event, unsigned int vetoes, u64 *sample_type)
+{
+	unsigned int room;
+
+	*sample_type |= event->attr.sample_type & ~PERF_BATCH_SAMPLE_TYPE;
+	vetoes |= __perf_batch_vetoes(event, &room);
+
+	/* The frequency has been raised since the event was opened. */
+	if (!vetoes && !event->hw.batch.min_period)
+		return PERF_BATCH_VETO_LOW_FREQUENCY;
+
+	return vetoes;
 }
 
 /**
@@ -164,9 +184,8 @@ static enum perf_batch_veto perf_batch_veto(struct perf_event *event, unsigned i
 bool perf_batch_init(struct perf_event *event, u64 min_period, u64 max_period)
 {
 	struct perf_batch *batch = &event->hw.batch;
-	unsigned int room;
 
-	if (perf_batch_veto(event, &room) != PERF_BATCH_VETO_NOT_RUNNING)
+	if (perf_batch_attr_vetoes(event))
 		return false;
 
 	batch->min_period = min_period;
@@ -196,6 +215,7 @@ static void perf_batch_set_period(struct perf_event *event, u64 period, u64 now)
 	hwc->batch.left = local64_read(&hwc->period_left);
 	hwc->batch.nr = 0;
 	hwc->batch.skip = 0;
+	hwc->batch.tick = __this_cpu_read(perf_throttled_seq);
 }
 
 /* Move @period as far towards @target as @steps calls of perf_adjust_period() do. */
@@ -216,6 +236,13 @@ static void perf_batch_adjust(struct perf_event *event, u64 now)
 	s64 nsec = now - hwc->freq_time_stamp;
 	u64 period = hwc->sample_period;
 	s64 count;
+
+	/* The event has been on the CPU all along, also while that slept with no tick. */
+	if (perf_event_is_cpu_wide(event)) {
+		u16 ticks = __this_cpu_read(perf_throttled_seq) - hwc->batch.tick + !!in_nmi();
+
+		nsec = min_t(s64, nsec, (s64)ticks * TICK_NSEC);
+	}
 
 	/* Not from event->count, which RESET and inherit_stat rewrite. */
 	count = hwc->batch.nr * period + hwc->batch.left - local64_read(&hwc->period_left);
@@ -276,7 +303,7 @@ void __perf_batch_start(struct perf_event *event)
 		smp_mb();
 	}
 
-	if (perf_batch_veto(event, &batch->room)) {
+	if (!perf_batch_pays(event) || __perf_batch_vetoes(event, &batch->room)) {
 		perf_batch_leave(event);
 		return;
 	}
@@ -286,9 +313,13 @@ void __perf_batch_start(struct perf_event *event)
 	} else if (!was_listed) {
 		u64 away = local_clock() - batch->out_stamp;
 
-		/* Like __perf_event_account_interrupt(), leave out long gaps. */
-		if (away >= 2 * TICK_NSEC)
-			hwc->freq_time_stamp += away;
+		/*
+		 * __perf_event_account_interrupt() leaves out long gaps, and
+		 * lets a short one stretch no more than one sample's interval.
+		 */
+		if (away < 2 * TICK_NSEC)
+			away -= min(away, div64_u64(NSEC_PER_SEC, event->attr.sample_freq));
+		hwc->freq_time_stamp += away;
 	}
 
 	/* Twice what the next visit should find. More is a burst, which needs a new period. */
@@ -303,6 +334,36 @@ void __perf_batch_sched_out(struct perf_event *event)
 	event->hw.batch.out_stamp = local_clock();
 }
 
+static bool perf_batch_skips(struct perf_event *event)
+{
+	/* The PMU is running, and its interrupt can clear this. */
+	unsigned int skip = READ_ONCE(event->hw.batch.skip);
+
+	/* Unthrottling leaves it to the tick to start a leader. */
+	if (!skip || !perf_event_is_batching(event) || (event->hw.state & PERF_HES_STOPPED))
+		return false;
+
+	WRITE_ONCE(event->hw.batch.skip, skip - 1);
+	return true;
+}
+
+/* Can the tick pass by all groups on an active list? */
+bool perf_batch_skip_tick(struct list_head *active)
+{
+	struct perf_event *leader, *event;
+
+	list_for_each_entry(leader, active, active_list) {
+		if (leader->attr.freq && !perf_batch_skips(leader))
+			return false;
+
+		for_each_sibling_event(event, leader) {
+			if (event->hw.batch.min_period && !perf_batch_skips(event))
+				return false;
+		}
+	}
+	return true;
+}
+
 /* Deliver the samples of a batching event and adjust it. The PMU is disabled. */
 void perf_batch_tick(struct perf_event *event)
 {
@@ -310,12 +371,6 @@ void perf_batch_tick(struct perf_event *event)
 	u64 now, period = hwc->sample_period;
 	unsigned int nr;
 	bool steady;
-
-	/* Unthrottling leaves it to the tick to start a leader. */
-	if (hwc->batch.skip && !(hwc->state & PERF_HES_STOPPED)) {
-		hwc->batch.skip--;
-		return;
-	}
 
 	now = local_clock();
 	nr = __this_cpu_read(perf_held_written);
@@ -349,7 +404,7 @@ void perf_batch_tick_siblings(struct perf_event *leader)
 
 		if (perf_event_is_batching(event)) {
 			perf_batch_tick(event);
-		} else if (!perf_batch_veto(event, &room)) {
+		} else if (perf_batch_pays(event) && !__perf_batch_vetoes(event, &room)) {
 			event->pmu->stop(event, PERF_EF_UPDATE);
 			__perf_batch_start(event);
 			event->pmu->start(event, PERF_EF_RELOAD);

@@ -7,7 +7,6 @@
  * the overflow handler. This file limits holding to where nobody can tell.
  */
 
-#include <linux/hash.h>
 #include <linux/mmu_notifier.h>
 #include <linux/perf_event.h>
 #include <linux/sched.h>
@@ -16,71 +15,94 @@
 
 #include "internal.h"
 
-#define PERF_SAMPLE_PAGE_WALK	(PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE | \
-				 PERF_SAMPLE_CODE_PAGE_SIZE)
-
 static bool perf_suspended __read_mostly;
 
 DEFINE_PER_CPU(unsigned int, perf_held_written);
 
 #ifdef CONFIG_MMU_NOTIFIER
 
-#define PERF_MM_HASH_BITS	6
+/* In mm_struct::perf_changes */
+#define PERF_MM_HELD		INT_MIN
+
+/* How often a CPU then refuses to hold, after a flush that did not pay */
+#define PERF_MM_PAUSE		16
 
 DEFINE_STATIC_KEY_FALSE(perf_held_mappings);
 
-/* Changes of page tables in progress. A collision only costs interrupts. */
-static struct {
-	atomic_t nr ____cacheline_aligned_in_smp;
-} perf_mm_changes[1 << PERF_MM_HASH_BITS];
-
 static DEFINE_PER_CPU(bool, perf_holds_mappings);
+static DEFINE_PER_CPU(unsigned int, perf_mappings_pause);
 
-static atomic_t *perf_mm_changes_of(struct mm_struct *mm)
+static bool perf_watches_mappings(void)
 {
-	return &perf_mm_changes[hash_ptr(mm, PERF_MM_HASH_BITS)].nr;
+	return static_branch_unlikely(&perf_held_mappings);
 }
 
 static bool perf_may_hold_mappings(void)
 {
-	atomic_t *changes = perf_mm_changes_of(current->mm);
+	struct mm_struct *mm = current->mm;
+	int changes;
 
-	/* Spare the IPIs of further changes. */
-	if (atomic_read(changes))
+	if (!mm)
+		return true;
+
+	if (__this_cpu_read(perf_mappings_pause)) {
+		__this_cpu_dec(perf_mappings_pause);
 		return false;
+	}
 
-	__this_cpu_write(perf_holds_mappings, true);
-	/* Either this sees a change begin, or perf_mapping_change_begin() sees the flag. */
-	smp_mb();
-	return !atomic_read(changes);
+	if (!__this_cpu_read(perf_holds_mappings)) {
+		__this_cpu_write(perf_holds_mappings, true);
+		/* Either this sees a change begin, or perf_flush_mappings() sees the flag. */
+		smp_mb();
+	}
+
+	changes = atomic_read(&mm->perf_changes) ?:
+		  atomic_cmpxchg(&mm->perf_changes, 0, PERF_MM_HELD);
+	return !(changes & ~PERF_MM_HELD);
 }
 
-static bool perf_cpu_holds_mappings(int cpu, void *unused)
+static bool perf_cpu_holds_mappings(int cpu, void *mm)
 {
 	return READ_ONCE(per_cpu(perf_holds_mappings, cpu));
 }
 
-static void perf_flush_mappings(void *unused)
+static void __perf_flush_mappings(void *mm)
 {
-	__this_cpu_write(perf_holds_mappings, false);
+	unsigned int written = __this_cpu_read(perf_held_written);
+
+	/* A task switch has flushed. */
+	if (current->mm != mm)
+		return;
+
 	perf_flush_samples();
+	if (__this_cpu_read(perf_held_written) - written < 2)
+		__this_cpu_write(perf_mappings_pause, PERF_MM_PAUSE);
+
+	/* Only now may another change of @mm pass this CPU by. */
+	smp_store_release(this_cpu_ptr(&perf_holds_mappings), false);
 }
 
-/* Other threads go on sampling the old page, so they hold nothing until the end. */
-void perf_mapping_change_begin(struct mm_struct *mm)
+/*
+ * A change of page tables begins, and has counted itself in @mm. Other threads
+ * go on sampling the old page, so that count makes them hold nothing.
+ */
+void perf_flush_mappings(struct mm_struct *mm)
 {
-	atomic_inc(perf_mm_changes_of(mm));
-	/* Pairs with perf_may_hold_mappings(). */
-	smp_mb__after_atomic();
-	on_each_cpu_cond_mask(perf_cpu_holds_mappings, perf_flush_mappings, NULL, true,
+	on_each_cpu_cond_mask(perf_cpu_holds_mappings, __perf_flush_mappings, mm, true,
 			      mm_cpumask(mm));
+	/* Whoever skips the flush from now on must come after it. */
+	smp_mb__before_atomic();
+	atomic_andnot(PERF_MM_HELD, &mm->perf_changes);
 }
 
-void perf_mapping_change_end(struct mm_struct *mm)
+/*
+ * A batched TLB flush comes after the end of its invalidations. Until then this
+ * CPU has sampled the old pages, and new ones are mapped without notice.
+ */
+void __perf_remote_tlb_flush(void)
 {
-	/* The next sample that is held must find the new page tables. */
-	smp_mb__before_atomic();
-	atomic_dec(perf_mm_changes_of(mm));
+	if (__this_cpu_read(perf_holds_mappings))
+		perf_flush_samples();
 }
 
 void perf_held_account(struct perf_event *event, bool add)
@@ -97,6 +119,11 @@ void perf_held_account(struct perf_event *event, bool add)
 
 #else
 
+static bool perf_watches_mappings(void)
+{
+	return false;
+}
+
 static bool perf_may_hold_mappings(void)
 {
 	return false;
@@ -107,6 +134,37 @@ void perf_held_account(struct perf_event *event, bool add)
 }
 
 #endif /* CONFIG_MMU_NOTIFIER */
+
+/* Does a sample of @event read counts that its PMU cannot have noted? */
+static bool perf_reads_other_pmus(struct perf_event *event)
+{
+	struct perf_event *sibling, *leader = event->group_leader;
+
+	if (!(event->attr.sample_type & PERF_SAMPLE_READ) ||
+	    !(event->attr.read_format & PERF_FORMAT_GROUP))
+		return false;
+
+	for_each_sibling_event(sibling, leader) {
+		if (sibling->pmu != event->pmu)
+			return true;
+	}
+	return leader->pmu != event->pmu;
+}
+
+/* Why can no PMU hold samples of @event? */
+inline unsigned int perf_hold_vetoes(struct perf_event *event)
+{
+	unsigned int vetoes = 0;
+
+	/* A guest's samples go to its own buffer. */
+	if (perf_event_has_overflow_action(event) && !event->attr.exclude_host)
+		vetoes |= PERF_BATCH_VETO_OVERFLOW_ACTION;
+
+	if (perf_reads_other_pmus(event))
+		vetoes |= PERF_BATCH_VETO_GROUP_READ;
+
+	return vetoes;
+}
 
 /**
  * perf_hold_limit - How many samples may the PMU collect before it interrupts?
@@ -121,11 +179,7 @@ unsigned int perf_hold_limit(struct perf_event *event)
 {
 	int refresh = atomic_read(&event->event_limit);
 
-	/* A guest's samples go to its own buffer. */
-	if (perf_event_has_overflow_action(event) && !event->attr.exclude_host)
-		return 1;
-
-	if (perf_suspended)
+	if (perf_hold_vetoes(event) || perf_suspended)
 		return 1;
 
 	/* An exiting task loses its ids with no further flush. */
@@ -143,31 +197,10 @@ unsigned int perf_hold_limit(struct perf_event *event)
 	return refresh > 0 ? min(refresh, PERF_HOLD_MAX) : PERF_HOLD_MAX;
 }
 
-/**
- * perf_event_output_held - Write a sample that does not pass the overflow handler
- * @event:	the event, which this does not stop
- * @data:	the sample
- * @regs:	its registers
- */
-void perf_event_output_held(struct perf_event *event, struct perf_sample_data *data,
-			    struct pt_regs *regs)
+/* Might perf_hold_limit() be lower for the current task than for the one before it? */
+bool perf_task_limits_hold(void)
 {
-	/* The PMU went on after the sample that reached the refresh limit. */
-	if (unlikely(event->pending_disable))
-		return;
-
-	perf_event_output(event, data, regs);
-	__this_cpu_inc(perf_held_written);
-
-	if (likely(!atomic_read(&event->event_limit)) || !atomic_dec_and_test(&event->event_limit))
-		return;
-
-	event->pending_kill = POLL_HUP;
-	perf_event_disable_inatomic(event);
-	if (*perf_event_fasync(event)) {
-		event->pending_wakeup = 1;
-		irq_work_queue(&event->pending_irq);
-	}
+	return (current->flags & PF_EXITING) || is_idle_task(current) || perf_watches_mappings();
 }
 
 /* A sample's time stamp cannot be converted once the clock has been reset. */

@@ -7,6 +7,7 @@
  */
 
 #include <linux/perf_event.h>
+#include <linux/sched/clock.h>
 
 #include <asm/timer.h>
 
@@ -19,40 +20,35 @@
 
 /* The limit of x86_perf_event_set_period(). */
 #define PEBS_MIN_RELOAD		2
-/* The SDM's limit for precise distribution. */
-#define PEBS_MIN_RELOAD_PDIST	256
-/* SKL161: with INV and CMASK, shorter periods give redundant records. */
-#define PEBS_MIN_RELOAD_SKL161	1000
 
-static u64 pebs_min_reload(struct perf_event *event)
+/* What stands in the way of a frequency event, but not of one with a period? */
+unsigned int intel_pmu_pebs_batch_vetoes(struct perf_event *event)
 {
-	s64 period = PEBS_MIN_RELOAD;
+	/* An aborted transaction rolls a checkpointed counter back. */
+	if (x86_pmu.intel_cap.pebs_format < PEBS_FORMAT_SKL ||
+	    (event->hw.config & HSW_IN_TX_CHECKPOINTED))
+		return PERF_BATCH_VETO_PMU;
 
-	if (x86_pmu.intel_cap.pebs_format == PEBS_FORMAT_SKL &&
-	    (event->hw.config & ARCH_PERFMON_EVENTSEL_INV))
-		return PEBS_MIN_RELOAD_SKL161;
+	/* That is for good, so the event may as well keep user rdpmc. */
+	if (!using_native_sched_clock() || !sched_clock_stable())
+		return PERF_BATCH_VETO_CLOCK;
 
-	/* With these formats, the only events that have a limit are PDist ones. */
-	if (x86_pmu.limit_period)
-		x86_pmu.limit_period(event, &period);
+	if (needs_branch_stack(event) && !intel_pmu_lbr_is_plain(event))
+		return PERF_BATCH_VETO_BRANCH_FILTER;
 
-	return period > PEBS_MIN_RELOAD ? max(period, PEBS_MIN_RELOAD_PDIST) : period;
+	return 0;
 }
 
-/* Offer to batch a precise frequency event whose sample type suits large PEBS. */
-void intel_pmu_pebs_batch_config(struct perf_event *event)
+/* Offer to batch a frequency event that has no veto. Returns true if the core may. */
+bool intel_pmu_pebs_batch_config(struct perf_event *event)
 {
-	u64 max_reload = x86_pmu.arch_pebs ? ARCH_PEBS_RELOAD >> 1 : x86_pmu.max_period;
+	u64 min_period = max(intel_pmu_pebs_min_period(event), PEBS_MIN_RELOAD);
 
-	if (x86_pmu.intel_cap.pebs_format < PEBS_FORMAT_SKL || !using_native_sched_clock())
-		return;
+	if (!perf_batch_init(event, min_period, intel_pmu_pebs_max_period()))
+		return false;
 
-	/* An aborted transaction rolls a checkpointed counter back. */
-	if (event->hw.config & HSW_IN_TX_CHECKPOINTED)
-		return;
-
-	if (perf_batch_init(event, pebs_min_reload(event), max_reload))
-		event->hw.flags |= PERF_X86_EVENT_FREQ_BATCH;
+	event->hw.flags |= PERF_X86_EVENT_FREQ_BATCH;
+	return true;
 }
 
 /* Follow the core's decision, in pmu::start() and before PEBS is enabled. */
@@ -64,7 +60,7 @@ void intel_pmu_pebs_batch_start(struct perf_event *event)
 
 	if (batching != !!(hwc->flags & PERF_X86_EVENT_LARGE_PEBS)) {
 		intel_pmu_pebs_del(event);
-		hwc->flags ^= PEBS_BATCH_FLAGS;
+		x86_event_change_flags(event, 0, PEBS_BATCH_FLAGS);
 		intel_pmu_pebs_add(event);
 	}
 

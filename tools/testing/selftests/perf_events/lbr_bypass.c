@@ -109,6 +109,46 @@ TEST_F(lbr, adaptive_pebs_needs_no_read)
 	EXPECT_EQ(0, event_count(&reads));
 }
 
+/* The reads for each sample of @plain, while @precise runs too, unless it is NULL. */
+static double reads_per_plain_sample(struct __test_metadata *_metadata, const struct event *reads,
+				     struct event *plain, const struct event *precise)
+{
+	size_t nr;
+
+	event_ioctl(reads, PERF_EVENT_IOC_RESET, 0);
+	if (precise)
+		event_enable(precise);
+	nr = sample_and_check_stacks(_metadata, plain);
+	if (precise)
+		event_disable(precise);
+	return (double)event_count(reads) / nr;
+}
+
+TEST_F(lbr, adaptive_pebs_needs_no_read_beside_a_plain_event)
+{
+	struct event reads, precise, plain;
+	double alone;
+
+	REQUIRE(self->pmu.pebs >= PEBS_ADAPTIVE, "needs adaptive PEBS");
+	reads = open_read_counter(_metadata, &self->pmu);
+
+	/* This one never overflows, so each PMI only drains PEBS. */
+	plain = open_sampler(_metadata, &self->pmu, NEVER, 0);
+	precise = open_sampler(_metadata, &self->pmu, PERIOD, 2);
+	event_enable(&plain);
+	sample_and_check_stacks(_metadata, &precise);
+	EXPECT_EQ(0, event_count(&reads));
+	event_close(&precise);
+	event_close(&plain);
+
+	plain = open_sampler(_metadata, &self->pmu, PERIOD, 0);
+	precise = open_sampler(_metadata, &self->pmu, PERIOD / 10, 2);
+	alone = reads_per_plain_sample(_metadata, &reads, &plain, NULL);
+	REQUIRE(alone >= 1, "the LBR reads of a plain event are not seen");
+	EXPECT_NEAR(alone, reads_per_plain_sample(_metadata, &reads, &plain, &precise), 10);
+	EXPECT_NE(0, event_ring_bytes(&precise));
+}
+
 /* Before adaptive PEBS, this takes the read. */
 TEST_F(lbr, precise_event_gets_its_stack)
 {

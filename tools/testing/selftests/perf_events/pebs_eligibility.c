@@ -18,6 +18,7 @@ FIXTURE_VARIANT(event) {
 	__u64	fields;
 	__u64	regs;
 	__u32	wakeup;
+	int	clockid;
 	bool	watermark;
 	bool	kernel;
 	bool	batches;
@@ -68,9 +69,33 @@ FIXTURE_VARIANT_ADD(event, user_regs_with_kernel) {
 	.kernel		= true,
 };
 
+FIXTURE_VARIANT_ADD(event, cgroup) {
+	.fields		= PERF_SAMPLE_CGROUP,
+	.batches	= true,
+};
+
+FIXTURE_VARIANT_ADD(event, data_page_size) {
+	.fields		= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE,
+	.batches	= true,
+};
+
+FIXTURE_VARIANT_ADD(event, raw_clock) {
+	.fields		= PERF_SAMPLE_TIME,
+	.clockid	= CLOCK_MONOTONIC_RAW,
+	.batches	= true,
+};
+
+/* NTP steers this clock, so an old TSC value cannot be converted. */
+FIXTURE_VARIANT_ADD(event, monotonic_clock) {
+	.fields		= PERF_SAMPLE_TIME,
+	.clockid	= CLOCK_MONOTONIC,
+};
+
 FIXTURE_SETUP(event)
 {
 	test_require_pebs(_metadata, &self->pmu, PEBS_TIMED);
+	if (variant->clockid == CLOCK_MONOTONIC_RAW)
+		REQUIRE(clocksource_is_tsc(), "the clocksource is not the TSC");
 }
 
 FIXTURE_TEARDOWN(event)
@@ -90,6 +115,8 @@ TEST_F(event, batches_only_if_it_can)
 		event.attr.sample_regs_user = variant->regs;
 	event.attr.wakeup_events = variant->wakeup;
 	event.attr.watermark = variant->watermark;
+	event.attr.use_clockid = !!variant->clockid;
+	event.attr.clockid = variant->clockid;
 	event.attr.exclude_kernel = !variant->kernel;
 	test_open_self(_metadata, &event);
 

@@ -13,20 +13,15 @@ FIXTURE_VARIANT(veto) {
 	bool	wakeup_each;
 	bool	sigtrap;
 	bool	clockid;
-	bool	cpu_wide;
 };
 
 FIXTURE_VARIANT_ADD(veto, wakeup_events)	{ .wakeup_each = true };
 FIXTURE_VARIANT_ADD(veto, low_watermark)	{ .wakeup_bytes = 1 };
 FIXTURE_VARIANT_ADD(veto, sigtrap)		{ .sigtrap = true };
 FIXTURE_VARIANT_ADD(veto, clockid)		{ .clockid = true };
-FIXTURE_VARIANT_ADD(veto, cpu_wide)		{ .cpu_wide = true };
 FIXTURE_VARIANT_ADD(veto, no_time)		{ .without = PERF_SAMPLE_TIME };
 FIXTURE_VARIANT_ADD(veto, callchain)		{ .with = PERF_SAMPLE_CALLCHAIN };
 FIXTURE_VARIANT_ADD(veto, read)			{ .with = PERF_SAMPLE_READ };
-FIXTURE_VARIANT_ADD(veto, phys_addr)		{ .with = PERF_SAMPLE_PHYS_ADDR };
-FIXTURE_VARIANT_ADD(veto, code_page_size)	{ .with = PERF_SAMPLE_CODE_PAGE_SIZE };
-FIXTURE_VARIANT_ADD(veto, branch_stack)		{ .with = PERF_SAMPLE_BRANCH_STACK };
 
 FIXTURE_SETUP(veto)
 {
@@ -49,17 +44,13 @@ TEST_F(veto, takes_each_interrupt)
 	event_close(&control);
 
 	event.attr.sample_type = (event.attr.sample_type | variant->with) & ~variant->without;
-	if (variant->with & PERF_SAMPLE_BRANCH_STACK) {
-		REQUIRE(self->pmu.lbr_depth, "no LBRs");
-		event.attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
-	}
 	event.attr.watermark = !!variant->wakeup_bytes;
 	event.attr.wakeup_events = variant->wakeup_bytes ?: variant->wakeup_each;
 	event.attr.sigtrap = variant->sigtrap;
 	event.attr.remove_on_exec = variant->sigtrap;
 	event.attr.use_clockid = variant->clockid;
 	event.attr.clockid = variant->clockid ? CLOCK_MONOTONIC : 0;
-	test_open(_metadata, &event, variant->cpu_wide ? -1 : 0, self->pmu.cpu, NULL);
+	test_open(_metadata, &event, 0, self->pmu.cpu, NULL);
 	test_map(_metadata, &event, RING_PAGES);
 	event_enable(&event);
 	EXPECT_FALSE(runs_batched(_metadata, &self->pmu, &event));

@@ -13,12 +13,15 @@
 #include "stress/checks.h"
 
 #define DEFAULT_SEEDS	28
+#define DEFAULT_LENGTH	14
 #define MAX_FAILURES	5
-/* Far longer than any episode. */
+/* With one more for each operation, far longer than any episode. */
 #define HANG_SECONDS	100
+/* So many operations are all but sure to include each kind, and to check each invariant. */
+#define THOROUGH_OPS	2000
 
 static const char usage[] =
-	"usage: pebs_stress [-Hm] [-s FIRST_SEED] [-n SEEDS]\n"
+	"usage: pebs_stress [-Hm] [-s FIRST_SEED] [-n SEEDS] [-l OPERATIONS_PER_SEED]\n"
 	"       pebs_stress [-Hm] OPERATION...\n"
 	"  -H  also take a CPU offline\n"
 	"  -m  shrink a script that fails to one that is minimal\n";
@@ -38,13 +41,13 @@ static void __noreturn __printf(1, 2) bad_usage(const char *format, ...)
 	exit(KSFT_FAIL);
 }
 
-static __u64 parse_count(const char *text)
+static __u64 parse_count(const char *text, unsigned int limit)
 {
 	char *end;
 	__u64 value = strtoull(text, &end, 10);
 
-	if (*text < '0' || *text > '9' || *end || !value || value > UINT_MAX)
-		bad_usage("'%s' is not a number from 1 to %u", text, UINT_MAX);
+	if (*text < '0' || *text > '9' || *end || !value || value > limit)
+		bad_usage("'%s' is not a number from 1 to %u", text, limit);
 	return value;
 }
 
@@ -74,7 +77,7 @@ static unsigned int run(const struct script *script)
 	memset(tally, 0, sizeof(*tally));
 	child = fork();
 	if (!child) {
-		alarm(HANG_SECONDS);
+		alarm(HANG_SECONDS + script->nr);
 		script_perform(script, tally->performed);
 		check_episode();
 		_exit(0);
@@ -89,18 +92,27 @@ static unsigned int run(const struct script *script)
 	return broken;
 }
 
-/* Drop each operation without which one of the same invariants still breaks. */
+/* Drop each run of @size operations without which one of the same invariants still breaks. */
+static void drop_runs(struct script *script, int size, unsigned int broken)
+{
+	for (int end = script->nr; end > 0; end -= size) {
+		int begin = end > size ? end - size : 0;
+		struct script shorter = *script;
+
+		memmove(&shorter.ops[begin], &shorter.ops[end],
+			(shorter.nr - end) * sizeof(*shorter.ops));
+		shorter.nr -= end - begin;
+		if (run(&shorter) & broken)
+			*script = shorter;
+	}
+}
+
 static void shrink(struct script script, unsigned int broken)
 {
 	quiet = true;
-	for (int i = script.nr - 1; i >= 0; i--) {
-		struct script shorter = script;
-
-		shorter.nr--;
-		memmove(&shorter.ops[i], &shorter.ops[i + 1],
-			(shorter.nr - i) * sizeof(*shorter.ops));
-		if (run(&shorter) & broken)
-			script = shorter;
+	for (int size = script.nr; size > 1;) {
+		size = (size + 1) / 2;
+		drop_runs(&script, size, broken);
 	}
 	quiet = false;
 	script_print("shrunk", &script);
@@ -120,7 +132,7 @@ static bool passes(const char *title, const struct script *script, bool minimal)
 	return !broken;
 }
 
-static void run_seeds(__u64 first, __u64 nr, bool minimal)
+static void run_seeds(__u64 first, __u64 nr, unsigned int length, bool minimal)
 {
 	int failures = 0;
 
@@ -129,18 +141,18 @@ static void run_seeds(__u64 first, __u64 nr, bool minimal)
 		char title[32];
 
 		snprintf(title, sizeof(title), "seed %llu", seed);
-		script_generate(&script, seed);
+		script_generate(&script, seed, length);
 		failures += !passes(title, &script, minimal);
 	}
 }
 
-static void report_invariant(int i, bool seeded)
+static void report_invariant(int i, bool thorough)
 {
 	const char *name = invariant_names[i];
 
 	ksft_print_msg("%s: %llu checks, %llu broken, %llu more by known faults\n", name,
 		       total.checked[i], total.broken[i], total.excused[i]);
-	if (total.broken[i] || (seeded && !total.checked[i]))
+	if (total.broken[i] || (thorough && !total.checked[i]))
 		ksft_test_result_fail("%s\n", name);
 	else if (!total.checked[i])
 		ksft_test_result_code(KSFT_SKIP, name, "the operations gave nothing to check");
@@ -150,7 +162,7 @@ static void report_invariant(int i, bool seeded)
 		ksft_test_result_pass("%s\n", name);
 }
 
-static void report_operations(void)
+static void report_operations(bool thorough)
 {
 	bool all = true;
 
@@ -163,10 +175,13 @@ static void report_operations(void)
 			       possible ? "" : why);
 		all &= !possible || total.performed[i];
 	}
-	ksft_test_result(all, "every_operation_ran\n");
+	if (all || thorough)
+		ksft_test_result(all, "every_operation_ran\n");
+	else
+		ksft_test_result_code(KSFT_SKIP, "every_operation_ran", "the run is too short");
 }
 
-static void report(bool seeded)
+static void report(bool seeded, bool thorough)
 {
 	ksft_print_msg("%llu samples\n", total.samples);
 	ksft_print_msg("the kernel lowered " MAX_SAMPLE_RATE " %llu times\n", total.rate_drops);
@@ -175,15 +190,15 @@ static void report(bool seeded)
 			       known_faults[i].what);
 	}
 	for (int i = 0; i < NR_INVARIANTS; i++)
-		report_invariant(i, seeded);
+		report_invariant(i, thorough);
 	if (seeded)
-		report_operations();
+		report_operations(thorough);
 }
 
 int main(int argc, char **argv)
 {
 	bool hotplug = false, minimal = false, has_seeds = false;
-	__u64 first = 1, seeds = DEFAULT_SEEDS;
+	__u64 first = 1, seeds = DEFAULT_SEEDS, length = DEFAULT_LENGTH;
 	struct script script = {};
 	const char *missing;
 	int option;
@@ -191,16 +206,18 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[0], EXIT_AT_ONCE))
 		return 0;
 
-	while ((option = getopt(argc, argv, ":Hhmn:s:")) != -1) {
-		has_seeds |= option == 'n' || option == 's';
+	while ((option = getopt(argc, argv, ":Hhl:mn:s:")) != -1) {
+		has_seeds |= option == 'l' || option == 'n' || option == 's';
 		if (option == 'H')
 			hotplug = true;
+		else if (option == 'l')
+			length = parse_count(optarg, MAX_OPS);
 		else if (option == 'm')
 			minimal = true;
 		else if (option == 'n')
-			seeds = parse_count(optarg);
+			seeds = parse_count(optarg, UINT_MAX);
 		else if (option == 's')
-			first = parse_count(optarg);
+			first = parse_count(optarg, UINT_MAX);
 		else if (option == 'h')
 			exit(fputs(usage, stdout) < 0);
 		else
@@ -222,12 +239,13 @@ int main(int argc, char **argv)
 	tally = mmap(NULL, sizeof(*tally), PROT_READ | PROT_WRITE,
 		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	must(tally != MAP_FAILED);
+	loop_make_files();
 	ksft_set_plan(NR_INVARIANTS + (optind == argc));
 
 	if (optind < argc)
 		passes("replay", &script, minimal);
 	else
-		run_seeds(first, seeds, minimal);
-	report(optind == argc);
+		run_seeds(first, seeds, length, minimal);
+	report(optind == argc, optind == argc && seeds * length >= THOROUGH_OPS);
 	ksft_finished();
 }

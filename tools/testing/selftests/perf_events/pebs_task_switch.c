@@ -8,6 +8,12 @@
 #define NR_TASKS	2
 #define NR_TURNS	40
 
+/* Counters, event selects, global controls, and the MSRs of PEBS. */
+#define PMU_MSRS	"(msr >= 0xc1 && msr <= 0xca) || (msr >= 0x186 && msr <= 0x18f) || "	\
+			"(msr >= 0x309 && msr <= 0x30f) || (msr >= 0x38d && msr <= 0x391) || "	\
+			"(msr >= 0x3f1 && msr <= 0x3f7) || (msr >= 0x4c1 && msr <= 0x4ca) || "	\
+			"msr == 0x600 || (msr >= 0x1900 && msr <= 0x19ff)"
+
 FIXTURE(switching) {
 	struct pmu	pmu;
 	struct event	event;
@@ -114,6 +120,53 @@ TEST_F(switching, period_carries_over)
 	EXPECT_LE(samples.nr, count / PERIOD);
 	/* A switch can catch the counter armed, with its record not yet written. */
 	EXPECT_GE(samples.nr + 2, count / PERIOD);
+}
+
+/* The turns are too short for a sample, and the event is on already. */
+static void expect_free_switches(struct __test_metadata *_metadata,
+				 struct _test_data_switching *self, pid_t pid)
+{
+	const size_t period = 40 * PERIOD, nr_samples = 8;
+	struct samples samples = {};
+	__u64 data[2], interrupts;
+	struct event writes;
+
+	REQUIRE(tracepoint_event(&writes, "msr/write_msr"), "no access to MSR tracepoints");
+	test_open(_metadata, &writes, -1, self->pmu.cpu, NULL);
+	event_ioctl(&writes, PERF_EVENT_IOC_SET_FILTER, (unsigned long)PMU_MSRS);
+	self->event.attr.sample_period = period;
+	test_open(_metadata, &self->event, pid, self->pmu.cpu, NULL);
+	test_map(_metadata, &self->event, RING_PAGES);
+
+	event_enable(&writes);
+	event_enable(&self->event);
+	REQUIRE(event_count(&writes), "writes to the PMU are not seen");
+	event_disable(&writes);
+	event_ioctl(&writes, PERF_EVENT_IOC_RESET, 0);
+
+	/* A tick may write a few, but not one for every few switches. */
+	take_turns(_metadata, &writes, 1);
+	EXPECT_LT(event_count(&writes), NR_TURNS / 2);
+
+	/* An event that does not batch would have passed that. */
+	interrupts = pmu_interrupts(self->pmu.cpu);
+	workload_spin[0].run(nr_samples * period, data, 0);
+	event_disable(&self->event);
+	interrupts = pmu_interrupts(self->pmu.cpu) - interrupts;
+	samples_collect(&samples, &self->event);
+	EXPECT_TRUE(pmu_batched(samples.nr, interrupts));
+}
+
+TEST_F(switching, cpu_wide_event_with_no_record_writes_no_msr)
+{
+	expect_free_switches(_metadata, self, -1);
+}
+
+/* A parent and its child swap their contexts, so the event stays on its counter. */
+TEST_F(switching, inherited_event_with_no_record_writes_no_msr)
+{
+	self->event.attr.inherit = 1;
+	expect_free_switches(_metadata, self, 0);
 }
 
 TEST_HARNESS_MAIN

@@ -412,6 +412,9 @@ TEST_F(tool, samples)
 	struct session session = { .tool = variant, .pmu = self->pmu };
 	size_t nr = 0;
 
+	if (variant->raw_clock && variant->fields & PERF_SAMPLE_TIME)
+		batches &= clocksource_is_tsc();
+
 	open_session(_metadata, &session);
 	run_session(_metadata, &session);
 	for (int i = 0; i < session.nr_streams; i++) {

@@ -118,6 +118,7 @@ FIXTURE_VARIANT_ADD(tool, perf_c2c) {
 	.freq		= true,
 	.inherit	= true,
 	.kernel		= true,
+	.batches_from	= PEBS_TIMED,
 };
 
 FIXTURE_VARIANT_ADD(tool, tidb_c2c) {
@@ -178,6 +179,7 @@ FIXTURE_VARIANT_ADD(tool, perf_top) {
 	.freq		= true,
 	.cpu_wide	= true,
 	.kernel		= true,
+	.batches_from	= PEBS_TIMED,
 };
 
 FIXTURE_VARIANT_ADD(tool, llvm_profgen) {
@@ -186,6 +188,7 @@ FIXTURE_VARIANT_ADD(tool, llvm_profgen) {
 	.branches	= B(ANY),
 	.freq		= true,
 	.inherit	= true,
+	.batches_from	= PEBS_ADAPTIVE,
 };
 
 FIXTURE_VARIANT_ADD(tool, oneapi_pgo) {
@@ -264,6 +267,7 @@ FIXTURE_VARIANT_ADD(tool, vtune) {
 	.kernel		= true,
 	.raw_clock	= true,
 	.nr_counting	= 22,
+	.batches_from	= PEBS_TIMED,
 };
 
 FIXTURE_VARIANT_ADD(tool, lo2s) {
@@ -272,6 +276,7 @@ FIXTURE_VARIANT_ADD(tool, lo2s) {
 	.kernel		= true,
 	.raw_clock	= true,
 	.watermark	= true,
+	.batches_from	= PEBS_TIMED,
 };
 
 FIXTURE_VARIANT_ADD(tool, tracy) {
@@ -290,6 +295,7 @@ FIXTURE_VARIANT_ADD(tool, tracy_raw_clock) {
 	.freq		= true,
 	.inherit	= true,
 	.raw_clock	= true,
+	.batches_from	= PEBS_TIMED,
 };
 
 #endif

@@ -25,6 +25,17 @@ static inline void test_require_pebs(struct __test_metadata *_metadata, struct p
 	pin_to_cpu(pmu->cpu);
 }
 
+/* A CPU of the PMU other than pmu->cpu. Skips if there is none. */
+static inline int test_other_cpu(struct __test_metadata *_metadata, const struct pmu *pmu)
+{
+	int cpu = 0;
+
+	while (!CPU_ISSET(cpu, &pmu->cpus))
+		cpu++;
+	REQUIRE(cpu != pmu->cpu, "needs two CPUs");
+	return cpu;
+}
+
 /*
  * Open @event in a group under its counting twin, with a ring. Enabling the
  * twin starts both, and one event_read_group() reads the twin, then @event.

@@ -12,10 +12,12 @@
 
 #define SYSCTL_DIR	"/proc/sys/kernel/"
 #define MAX_SAVED	8
+#define MAX_PATH	128
+#define MAX_VALUE	32
 
 struct setting {
-	char	path[128];
-	char	value[32];
+	char	path[MAX_PATH];
+	char	value[MAX_VALUE];
 };
 
 /* Shared, as each test runs in a child process and may be killed. */
@@ -25,15 +27,6 @@ static struct {
 } *saved;
 
 static pid_t first_process;
-
-static struct setting make_setting(const char *name, long value)
-{
-	struct setting setting;
-
-	snprintf(setting.path, sizeof(setting.path), SYSCTL_DIR "%s", name);
-	snprintf(setting.value, sizeof(setting.value), "%ld", value);
-	return setting;
-}
 
 /* Safe in a signal handler. */
 static bool apply(const struct setting *setting)
@@ -53,27 +46,48 @@ long sysctl_get(const char *name)
 	return read_number(-1, SYSCTL_DIR "%s", name);
 }
 
-void sysctl_save(const char *name)
+static void setting_save(const char *path)
 {
-	struct setting setting = make_setting(name, 0);
+	struct setting *setting = &saved->settings[saved->nr];
+	char line[128], *choice;
 
 	for (unsigned int i = 0; i < saved->nr; i++) {
-		if (!strcmp(saved->settings[i].path, setting.path))
+		if (!strcmp(saved->settings[i].path, path))
 			return;
 	}
 	if (saved->nr == MAX_SAVED)
-		die("too many sysctls to restore");
+		die("too many settings to restore");
+	if (!read_line(line, sizeof(line), "%s", path))
+		return;
 
-	saved->settings[saved->nr] = make_setting(name, sysctl_get(name));
+	choice = strchr(line, '[');
+	choice = choice ? choice + 1 : line;
+	snprintf(setting->path, sizeof(setting->path), "%s", path);
+	snprintf(setting->value, sizeof(setting->value), "%.*s", (int)strcspn(choice, "]"), choice);
 	saved->nr++;
+}
+
+bool setting_set(const char *path, const char *value)
+{
+	setting_save(path);
+	return write_line(value, "%s", path);
+}
+
+void sysctl_save(const char *name)
+{
+	char path[MAX_PATH];
+
+	snprintf(path, sizeof(path), SYSCTL_DIR "%s", name);
+	setting_save(path);
 }
 
 bool sysctl_set(const char *name, long value)
 {
-	struct setting setting = make_setting(name, value);
+	char text[MAX_VALUE];
 
+	snprintf(text, sizeof(text), "%ld", value);
 	sysctl_save(name);
-	return apply(&setting);
+	return write_line(text, SYSCTL_DIR "%s", name);
 }
 
 static void restore(void)

@@ -26,6 +26,22 @@ static inline void __noreturn test_end(struct __test_metadata *_metadata)
 	test_end(_metadata);							\
 } while (0)
 
+/* For a test that would disturb others who use the machine. */
+#define REQUIRE_INTRUSIVE(what) \
+	REQUIRE(getenv("PERF_TESTS_INTRUSIVE"), "set PERF_TESTS_INTRUSIVE=1 to " what)
+
+#define EXPECT_NEAR(expected, seen, percent) \
+	test_expect_near(_metadata, #seen, expected, seen, percent)
+
+static inline void test_expect_near(struct __test_metadata *_metadata, const char *name,
+				    double expected, double seen, int percent)
+{
+	double slack = expected * percent / 100;
+
+	EXPECT_TRUE(seen >= expected - slack && seen <= expected + slack)
+		TH_LOG("%s is %.1f, not within %d%% of %.1f", name, seen, percent, expected);
+}
+
 /*
  * Last in a test: if @condition holds, the kernel is known to fail one of the
  * EXPECTs above. XFAIL_ADD() cannot depend on the CPU, and reports a skipped

@@ -11,7 +11,7 @@
 #define MIN_BATCH_RATE		16
 
 #define MIN_EXACT_PERIOD	256
-#define HANDLER_EVENTS		(4 * MAX_OPS)
+#define HANDLER_EVENTS		256
 
 struct throttle_record {
 	__u64	time, id, stream_id;
@@ -21,11 +21,11 @@ struct throttle_record {
 struct summary {
 	struct samples	samples;
 	__u64		periods, min_period, max_period;
+	__u64		short_periods;
 	__u64		gaps, long_gaps;
 	__u64		stacks, odd_stacks;
 	__u64		throttled_since;
 	bool		has_lost, was_throttled;
-	unsigned int	in_phase[MAX_PHASES];
 };
 
 static struct summary summaries[MAX_OPS];
@@ -116,12 +116,12 @@ static void check_in_order(const struct scene *last, const struct scene *scene, 
 		check_snapshot(last, scene);
 
 	sum->periods += sample->period;
+	sum->short_periods += sample->period < MIN_EXACT_PERIOD;
 	if (sample->period > sum->max_period)
 		sum->max_period = sample->period;
 	if (!scene->phase)
 		return;
 
-	sum->in_phase[scene->phase - episode.phases]++;
 	check_gap(last, scene, sum);
 	if (s->flags & EV_LBR) {
 		sum->stacks++;
@@ -140,7 +140,7 @@ static void check_throttle(const struct scene *scene, struct summary *sum)
 		check(HEALTH, scene, throttle != !!sum->throttled_since,
 		      "two %sTHROTTLE records in a row", throttle ? "" : "UN");
 	}
-	sum->throttled_since = throttle ? record->time : 0;
+	sum->throttled_since = throttle ? record->time + s->clock_offset : 0;
 	sum->was_throttled = true;
 }
 
@@ -158,6 +158,7 @@ static void check_records(const struct subject *s, struct summary *sum)
 		switch (entry->header->type) {
 		case PERF_RECORD_SAMPLE:
 			sample_parse(&s->event.attr, entry->header, sample);
+			sample->time += s->clock_offset;
 			sum->samples.nr++;
 			scene->sample = sample;
 			scene->phase = loop_locate(sample->ip, &insn);
@@ -257,8 +258,9 @@ static __u64 unsampled(const struct subject *s, const struct summary *sum)
 		if (a->what == ACT_PERIOD && !(s->flags & EV_FREQ) && a->value > longest)
 			longest = a->value;
 	}
-	for (const struct incident *i = episode.incidents; i < incidents_end(); i++)
-		periods += s->flags & EV_INHERIT && i->what <= INC_EXIT ? 2 : 0;
+	for (const struct incident *i = incident_after(s->opened);
+	     i < incidents_end() && i->begin < s->closed; i++)
+		periods += s->flags & EV_INHERIT ? 2 : 0;
 
 	return periods * longest + s->totals->own.lost * (longest + SKID) + sum->samples.nr * SKID +
 	       s->totals->twin / 100;
@@ -274,6 +276,8 @@ static void check_totals(const struct subject *s, const struct summary *sum)
 	/* A frequency event gives up a period that turns out far too long. */
 	if (s->flags & EV_FREQ)
 		slack += sum->samples.nr < 100 ? twin : twin / 4;
+	/* It starts with a period of 1, of which many pass before a PMI arrives. */
+	slack += sum->short_periods * MIN_EXACT_PERIOD;
 	if (bpf && !bpf->value)
 		slack += twin;
 	/* THROTTLE records get lost too. */
@@ -385,6 +389,9 @@ static void check_subject(const struct subject *s)
 
 static bool must_batch(const struct subject *s, const struct phase *phase)
 {
+	/* Half of a small ring has room for only two branch stacks. */
+	if (s->flags & EV_FREQ && s->flags & EV_LBR && s->flags & EV_SMALL_RING)
+		return false;
 	return (is_large(s) && !(s->flags & EV_SIGTRAP)) ||
 	       (may_batch_by_freq(s) && period_at(s, phase->begin) >= 2 * machine.hz &&
 		(__u64)phase->max_rate >= MIN_BATCH_RATE * machine.hz);
@@ -398,10 +405,11 @@ static void check_batching(const struct phase *phase)
 	bool all_batch = true;
 
 	for (const struct subject *s = episode.subjects; s < subjects_end(); s++) {
-		__u64 nr = summary_of(s)->in_phase[phase - episode.phases];
+		__u64 nr;
 
 		if (!covers(s, phase))
 			continue;
+		nr = samples_between(s, phase->begin, phase->end);
 		/* Samples that are missing have taken PMIs too. */
 		if (summary_of(s)->has_lost || !s->totals || s->totals->own.lost)
 			all_batch = false;
@@ -426,14 +434,14 @@ static void check_batching(const struct phase *phase)
 	}
 }
 
-static void check_cycles(void)
+static void check_cycles(const int *cycles_running)
 {
 	bool skylake = !strcmp(machine.pmu.name, "skylake");
 	const struct scene scene = {};
 
 	/* On Skylake only one counter has PREC_DIST. */
 	for (int precise = 1; precise <= machine.pmu.max_precise; precise++) {
-		int running = episode.cycles_running[precise];
+		int running = cycles_running[precise];
 		int on_skylake = precise == 3 ? 1 : 2;
 
 		check(CONSTRAINTS, &scene, skylake ? running == on_skylake : running > 0,
@@ -450,6 +458,6 @@ void check_episode(void)
 		if (phase->measured)
 			check_batching(phase);
 	}
-	if (episode.tried_cycles)
-		check_cycles();
+	for (unsigned int i = 0; i < episode.nr_cycles_trials; i++)
+		check_cycles(episode.cycles_running[i]);
 }

@@ -94,12 +94,9 @@ static void check_payload(const struct scene *scene, enum insn insn)
 		check_memory_info(scene);
 }
 
-/* A field may be 0 if its mapping is gone. */
-static void check_mapping(const struct scene *scene, const char *name, __u64 value, __u64 right,
-			  int change)
+static void check_mapping(const struct scene *scene, const char *name, __u64 value, __u64 right)
 {
-	check(MAPPINGS, scene, value == right || (!value && waited_through(scene, change)),
-	      "%s %#llx, not %#llx", name, value, right);
+	check(MAPPINGS, scene, value == right, "%s %#llx, not %#llx", name, value, right);
 }
 
 static void check_mappings(const struct scene *scene, enum insn insn)
@@ -108,15 +105,17 @@ static void check_mappings(const struct scene *scene, enum insn insn)
 	const struct subject *s = scene->subject;
 
 	if (s->flags & EV_PHYS)
-		check_mapping(scene, "code page size", sample->code_page_size, PAGE, INC_NEW_CODE);
+		check_mapping(scene, "code page size", sample->code_page_size, PAGE);
 	if (!touches_data(s, insn))
 		return;
 	if (s->flags & EV_PHYS && scene->phase->frame) {
 		check_mapping(scene, "physical address", sample->phys_addr,
-			      scene->phase->frame + sample->addr % PAGE, INC_NEW_DATA);
+			      scene->phase->frame + sample->addr % PAGE);
 	}
-	if (s->flags & EV_CONTEXT)
-		check_mapping(scene, "data page size", sample->data_page_size, PAGE, INC_NEW_DATA);
+	if (s->flags & EV_PAGE_SIZE && scene->phase->page_size) {
+		check_mapping(scene, "data page size", sample->data_page_size,
+			      scene->phase->page_size);
+	}
 }
 
 /*
@@ -146,18 +145,8 @@ bool check_branch_stack(const struct scene *scene)
 	return seen == wanted;
 }
 
-static void check_barrier(const struct scene *scene, const struct action *action, const char *name)
-{
-	struct scene at = *scene;
-
-	at.action = action;
-	if (scene->sample->time + TIME_SLACK < action->begin) {
-		check(BARRIERS, &at, !was_missed(scene->entry, action->end),
-		      "a sample stayed behind through %s", name);
-	}
-}
-
-static void check_delivery(const struct scene *scene)
+/* A sample that was in time for the first barrier of a kind was so for the later ones. */
+static void check_barriers(const struct scene *scene)
 {
 	static const char * const barriers[NR_ACTIONS] = {
 		[ACT_DISABLE] = "DISABLE", [ACT_READ] = "read()", [ACT_PAUSE] = "PAUSE_OUTPUT",
@@ -165,20 +154,34 @@ static void check_delivery(const struct scene *scene)
 	};
 	const struct subject *s = scene->subject;
 	__u64 time = scene->sample->time;
+	struct scene at = *scene;
+
+	for (at.action = s->actions; at.action < actions_end(s); at.action++) {
+		if (barriers[at.action->what] && time + TIME_SLACK < at.action->begin) {
+			check(BARRIERS, &at, !was_missed(scene->entry, at.action->end),
+			      "a sample stayed behind through %s", barriers[at.action->what]);
+			break;
+		}
+	}
+	if (!scene->phase)
+		return;
+	for (const struct incident *i = incident_after(time); i < incidents_end(); i++) {
+		if (time < i->begin) {
+			check(BARRIERS, scene, !was_missed(scene->entry, i->end),
+			      "a sample stayed behind through a task switch or an exit");
+			break;
+		}
+	}
+}
+
+static void check_delivery(const struct scene *scene)
+{
+	const struct subject *s = scene->subject;
+	__u64 time = scene->sample->time;
 	__u64 age = age_of(scene->entry, time);
 	struct scene at = *scene;
 
-	for (const struct action *a = s->actions; a < actions_end(s); a++) {
-		if (barriers[a->what])
-			check_barrier(scene, a, barriers[a->what]);
-	}
-	for (const struct incident *i = episode.incidents; i < incidents_end(); i++) {
-		if (scene->phase && time < i->begin &&
-		    (i->what == INC_SWITCH || i->what == INC_EXIT)) {
-			check(BARRIERS, scene, !was_missed(scene->entry, i->end),
-			      "a sample stayed behind through a task switch or an exit");
-		}
-	}
+	check_barriers(scene);
 
 	at.action = last_action(s, ACT_PAUSE, time);
 	if (at.action && scene->phase)

@@ -72,7 +72,7 @@ static const void *latest(const struct scene *scene, __u32 type)
 	return best ? best->header + 1 : NULL;
 }
 
-void check_side_band(const struct scene *scene)
+static void check_replay(const struct scene *scene)
 {
 	const struct mmap_record *mmap = latest(scene, PERF_RECORD_MMAP);
 	const struct comm_record *comm = latest(scene, PERF_RECORD_COMM);
@@ -85,4 +85,16 @@ void check_side_band(const struct scene *scene)
 	      "a sample of %s resolves to %s", scene->phase->comm, comm ? comm->comm : "nobody");
 	check(SIDE_BAND, scene, !latest(scene, PERF_RECORD_EXIT),
 	      "a sample follows its task's EXIT");
+}
+
+/* No record falls within a phase, so those of its samples that share a round resolve alike. */
+void check_side_band(const struct scene *scene)
+{
+	static const struct phase *last_phase;
+	static __u64 last_round;
+
+	if (scene->phase != last_phase || round_of(scene->entry) != last_round)
+		check_replay(scene);
+	last_phase = scene->phase;
+	last_round = round_of(scene->entry);
 }

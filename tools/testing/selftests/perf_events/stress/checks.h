@@ -53,11 +53,10 @@ extern const struct known_fault known_faults[];
 /* history.c */
 bool is_large(const struct subject *s);
 bool may_batch_by_freq(const struct subject *s);
-bool coexist(const struct subject *a, const struct subject *b);
 bool covers(const struct subject *s, const struct phase *phase);
 const struct action *last_action(const struct subject *s, int what, __u64 before);
 __u64 period_at(const struct subject *s, __u64 time);
-bool waited_through(const struct scene *scene, int incident);
+const struct incident *incident_after(__u64 time);
 bool was_missed(const struct entry *entry, __u64 time);
 __u64 age_of(const struct entry *entry, __u64 time);
 

@@ -2,28 +2,27 @@
 /* Questions about the log of an episode. */
 #include "checks.h"
 
-/* Should this fixed-period event use large PEBS? */
-bool is_large(const struct subject *s)
+/* Is a PEBS record enough for a sample of this event, with no interrupt? */
+static bool can_wait(const struct subject *s)
 {
 	if (s->flags & EV_LBR && machine.pmu.pebs < PEBS_ADAPTIVE)
 		return false;
 	if (s->flags & (EV_LBR_CALL | EV_LBR_COND) && !machine.pmu.arch_lbr)
 		return false;
 	/* EV_READ asks for the enabled and running times, which no record holds. */
-	return !(s->flags & (EV_FREQ | EV_WAKEUP | EV_CONTEXT | EV_READ));
+	return !(s->flags & (EV_WAKEUP | EV_READ));
 }
 
-/* Should this frequency event batch, as long as its rate is high enough? */
+/* Should this fixed-period event use large PEBS? */
+bool is_large(const struct subject *s)
+{
+	return !(s->flags & EV_FREQ) && can_wait(s);
+}
+
+/* Should this frequency event batch, as long as its rate and its ring are large enough? */
 bool may_batch_by_freq(const struct subject *s)
 {
-	return s->flags & EV_FREQ &&
-	       !(s->flags & (EV_ALL_TASKS | EV_WAKEUP | EV_PHYS | EV_READ | EV_CONTEXT | EV_LBR));
-}
-
-bool coexist(const struct subject *a, const struct subject *b)
-{
-	return a != b && a->opened < b->closed && b->opened < a->closed &&
-	       (a->cpu == b->cpu || a->cpu < 0 || b->cpu < 0);
+	return s->flags & EV_FREQ && !(s->flags & (EV_LBR_CALL | EV_LBR_COND)) && can_wait(s);
 }
 
 const struct action *last_action(const struct subject *s, int what, __u64 before)
@@ -73,15 +72,20 @@ bool was_missed(const struct entry *entry, __u64 time)
 	return entry->poll && episode.polls[entry->poll - 1].begin > time;
 }
 
-/* Did such an incident come between the sample and its delivery? */
-bool waited_through(const struct scene *scene, int what)
+/* The first incident that ends after @time, or the end of them all. */
+const struct incident *incident_after(__u64 time)
 {
-	for (const struct incident *i = episode.incidents; i < incidents_end(); i++) {
-		if ((int)i->what == what && scene->sample->time < i->end &&
-		    i->begin < episode.polls[scene->entry->poll].end)
-			return true;
+	unsigned int low = 0, high = episode.nr_incidents;
+
+	while (low < high) {
+		unsigned int middle = (low + high) / 2;
+
+		if (episode.incidents[middle].end > time)
+			high = middle;
+		else
+			low = middle + 1;
 	}
-	return false;
+	return &episode.incidents[low];
 }
 
 /* For how long, at least, was a sample that was taken at @time not in its ring? */

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A loop whose every sample tells which phase, and which iteration, it is from. */
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <linux/mempolicy.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -12,46 +14,78 @@
 #include "stress.h"
 
 #define PAGE		4096
-#define LOOP_SIZE	64
+#define HUGE_PAGE	(512 * PAGE)
+#define LOOP_SIZE	128
 #define CODE_SIZE	(MAX_PHASES * LOOP_SIZE)
+#define CODE_VERSIONS	4
 #define DATA_PAGES	8
 #define PAGEMAP_PFN	((1ULL << 55) - 1)
 
 static unsigned int code_version;
 static char *code, *data;
+static int code_files[CODE_VERSIONS];
+
+/* All episodes share the files of the loop, so that each page is written only once. */
+void loop_make_files(void)
+{
+	char name[32];
+
+	for (int i = 0; i < CODE_VERSIONS; i++) {
+		snprintf(name, sizeof(name), CODE_NAME "%d", i);
+		code_files[i] = memfd_create(name, MFD_CLOEXEC);
+		must(code_files[i] >= 0 && !ftruncate(code_files[i], CODE_SIZE));
+	}
+}
 
 /* Put another file at the same address, as dlclose() and dlopen() may. */
 void loop_replace_code(void)
 {
-	static char copies[CODE_SIZE];
-	char name[32];
-	int fd;
-
-	for (size_t at = 0; !code && at < CODE_SIZE; at += LOOP_SIZE)
-		memcpy(copies + at, at_begin, at_end - at_begin);
-
-	snprintf(name, sizeof(name), CODE_NAME "%u", ++code_version);
-	fd = memfd_create(name, MFD_CLOEXEC);
-	must(fd >= 0 && write(fd, copies, CODE_SIZE) == CODE_SIZE);
-	code = mmap(code, CODE_SIZE, PROT_READ | PROT_EXEC,
-		    MAP_SHARED | MAP_POPULATE | (code ? MAP_FIXED : 0), fd, 0);
+	code_version = (code_version + 1) % CODE_VERSIONS;
+	code = mmap(code, CODE_SIZE, PROT_READ | PROT_EXEC, MAP_SHARED | (code ? MAP_FIXED : 0),
+		    code_files[code_version], 0);
 	must(code != MAP_FAILED);
-	close(fd);
 }
 
-static char *map_data(void)
+/* A file is filled a page at a time, as most of it never runs. */
+static const char *code_of(unsigned int phase)
 {
-	char *pages = map_pages(DATA_PAGES * PAGE);
+	const char *loop = code + phase * LOOP_SIZE;
+	static char copies[PAGE];
 
-	must(!mlock(pages, DATA_PAGES * PAGE));
-	return pages;
+	if (__atomic_load_n(loop, __ATOMIC_RELAXED))
+		return loop;
+
+	for (size_t at = 0; at < PAGE; at += LOOP_SIZE)
+		memcpy(copies + at, at_begin, at_end - at_begin);
+	must(pwrite(code_files[code_version], copies, PAGE, (loop - code) / PAGE * PAGE) == PAGE);
+	return loop;
+}
+
+/* Addresses for a huge page, with no memory yet. */
+static char *map_aligned(void)
+{
+	char *area = mmap(NULL, 2 * HUGE_PAGE, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	size_t skip = -(uintptr_t)area % HUGE_PAGE;
+
+	must(area != MAP_FAILED);
+	if (skip)
+		munmap(area, skip);
+	munmap(area + skip + HUGE_PAGE, HUGE_PAGE - skip);
+	return area + skip;
 }
 
 /* The new pages exist before the old ones go, so that their frames differ. */
-void loop_replace_data(void)
+void loop_replace_data(bool huge)
 {
-	must(mremap(map_data(), DATA_PAGES * PAGE, DATA_PAGES * PAGE,
-		    MREMAP_MAYMOVE | MREMAP_FIXED, data) == data);
+	size_t size = huge ? HUGE_PAGE : DATA_PAGES * PAGE;
+	char *pages = huge ? map_aligned() : map_pages(size);
+
+	/* Only a wish: each phase looks at what it has got. */
+	if (huge)
+		madvise(pages, size, MADV_HUGEPAGE);
+	must(!mlock(pages, size));
+	must(mremap(pages, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, data) == data);
 }
 
 void loop_dirty_data(void)
@@ -69,7 +103,8 @@ void loop_setup(void)
 
 	/* NUMA balancing unmaps pages, but leaves a task with a policy alone. */
 	syscall(SYS_set_mempolicy, MPOL_LOCAL, NULL, 0);
-	data = map_data();
+	data = map_aligned();
+	loop_replace_data(false);
 	loop_replace_code();
 }
 
@@ -80,6 +115,24 @@ static __u64 frame_of(int pagemap, __u64 address)
 	if (pread(pagemap, &entry, sizeof(entry), address / PAGE * sizeof(entry)) != sizeof(entry))
 		return 0;
 	return (entry & PAGEMAP_PFN) * PAGE;
+}
+
+static __u64 page_size_of(int pagemap, __u64 address)
+{
+	struct page_region region;
+	struct pm_scan_arg scan = {
+		.size		= sizeof(scan),
+		.start		= address,
+		.end		= address + PAGE,
+		.vec		= (__u64)&region,
+		.vec_len	= 1,
+		.category_mask	= PAGE_IS_PRESENT,
+		.return_mask	= PAGE_IS_HUGE,
+	};
+
+	if (ioctl(pagemap, PAGEMAP_SCAN, &scan) != 1)
+		return 0;
+	return region.categories & PAGE_IS_HUGE ? HUGE_PAGE : PAGE;
 }
 
 static void call_loop(const char *loop, __u64 loops, __u64 page, __u64 cookie)
@@ -100,15 +153,18 @@ struct phase *loop_run(__u64 loops, bool in_child)
 	unsigned int signals, nr = (*episode.nr_phases)++;
 	struct phase *phase = &episode.phases[nr];
 	char *page = data + nr % DATA_PAGES * PAGE;
+	const char *loop;
 	long switches;
 
 	must(nr < MAX_PHASES);
+	loop = code_of(nr);
 	/* Break the sharing that a fork has left. */
 	__atomic_store_n(page, 0, __ATOMIC_RELAXED);
 	*phase = (struct phase) {
 		.loops		= loops,
 		.data		= (__u64)page,
 		.frame		= frame_of(pagemap, (__u64)page),
+		.page_size	= page_size_of(pagemap, (__u64)page),
 		.pid		= getpid(),
 		.tid		= syscall(SYS_gettid),
 		.cpu		= episode.cpu,
@@ -121,7 +177,7 @@ struct phase *loop_run(__u64 loops, bool in_child)
 	switches = task_switches();
 	signals = episode.signals;
 	phase->begin = now();
-	call_loop(code + nr * LOOP_SIZE, loops, phase->data, COOKIE(nr));
+	call_loop(loop, loops, phase->data, COOKIE(nr));
 	phase->end = now();
 	phase->signals = episode.signals - signals;
 	phase->preempted = task_switches() != switches;
@@ -129,6 +185,8 @@ struct phase *loop_run(__u64 loops, bool in_child)
 	/* Compaction moves even locked pages. */
 	if (frame_of(pagemap, phase->data) != phase->frame)
 		phase->frame = 0;
+	if (page_size_of(pagemap, phase->data) != phase->page_size)
+		phase->page_size = 0;
 	close(pagemap);
 	return phase;
 }

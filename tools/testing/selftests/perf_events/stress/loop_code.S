@@ -6,8 +6,8 @@
 /*
  * A template, which runs only as a copy. RCX counts down, and RDI points to a
  * page. With the call and the return, an iteration has two loads, two stores
- * and three branches. LFENCE keeps them far enough apart for few to fall
- * between an overflow and its record.
+ * and three branches. The fences keep them far enough apart for few to fall
+ * between an overflow and its record, and let ticks pass with few events.
  */
 	.section .rodata
 LABEL(at_begin)
@@ -26,7 +26,9 @@ LABEL(at_jnz)
 LABEL(at_exit)
 	ret
 LABEL(at_callee)
-2:	lfence
+2:	.rept	20
+	lfence
+	.endr
 LABEL(at_ret)
 	ret
 LABEL(at_end)

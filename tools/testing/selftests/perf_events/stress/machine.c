@@ -15,6 +15,7 @@
 #include "stress.h"
 
 #define CGROUP_ROOT	"/sys/fs/cgroup"
+#define CLOCKSOURCE	"/sys/devices/system/clocksource/clocksource0/current_clocksource"
 #define MIN_AGE_LIMIT	10000000
 
 /* PEBS_ENABLE, and FIXED_CTR_CTRL to GLOBAL_CTRL. */
@@ -41,6 +42,22 @@ void clock_calibrate(void)
 __u64 now(void)
 {
 	return pmu_now(&clock_event);
+}
+
+/* Both clocks follow the TSC. Of several tries, the quickest was the least disturbed. */
+__u64 raw_clock_offset(void)
+{
+	__u64 offset = 0, quickest = NEVER;
+
+	for (int i = 0; i < 8; i++) {
+		__u64 before = now(), raw = clock_ns(CLOCK_MONOTONIC_RAW), took = now() - before;
+
+		if (took < quickest) {
+			quickest = took;
+			offset = before + took / 2 - raw;
+		}
+	}
+	return offset;
 }
 
 long task_switches(void)
@@ -238,6 +255,7 @@ static void choose_cpus(void)
 const char *machine_setup(bool hotplug)
 {
 	const char *missing = pmu_find(&machine.pmu);
+	char clocksource[32];
 	struct timespec tick;
 	struct event probe;
 	int err;
@@ -270,6 +288,8 @@ const char *machine_setup(bool hotplug)
 
 	if (sysctl_set(MAX_SAMPLE_RATE, machine.max_rate))
 		machine.has |= HAS_RATE;
+	if (read_line(clocksource, sizeof(clocksource), CLOCKSOURCE) && !strcmp(clocksource, "tsc"))
+		machine.has |= HAS_TSC_CLOCK;
 	if (make_cgroups())
 		machine.has |= HAS_CGROUP;
 	if (load_bpf_counters())

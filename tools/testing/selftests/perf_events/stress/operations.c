@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The operations. One that does not apply returns false, so any script can be performed. */
+#include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -15,21 +17,22 @@
 #define PEBS_RESERVE		12
 /* The kernel lets no more than this wait. */
 #define HOLD_MAX		128
+/* After a mapping changes, it may let none wait for this long. */
+#define MAPPING_PAUSE		4000000
 
 /* A few hundred microseconds, and a few milliseconds. */
-#define SHORT_LOOPS		30000
-#define LONG_LOOPS		400000
+#define SHORT_LOOPS		10000
+#define LONG_LOOPS		130000
 
 #define MAX_REFRESH		20
 #define LOW_RATE_PER_TICK	4
 
 static struct subject *slots[NR_SLOTS];
 
-static struct incident *begin_incident(int what)
+static struct incident *begin_incident(void)
 {
 	struct incident *incident = &episode.incidents[episode.nr_incidents++];
 
-	incident->what = what;
 	incident->begin = now();
 	return incident;
 }
@@ -53,14 +56,14 @@ static unsigned int record_size(unsigned int flags)
 {
 	if (machine.pmu.pebs < PEBS_ADAPTIVE)
 		return 200;
-	return 32 + (flags & (EV_MEM | EV_PHYS | EV_CONTEXT) ? 32 : 0) +
+	return 32 + (flags & (EV_MEM | EV_PHYS | EV_PAGE_SIZE) ? 32 : 0) +
 	       (flags & EV_REGS ? 144 : 0) + (flags & EV_LBR ? 24 * machine.pmu.lbr_depth : 0);
 }
 
 /* Run the loop until the buffer is about that full, if nothing drains it. */
 static void fill_buffer(enum fill fill)
 {
-	static const __u64 loops_by_freq[NR_FILLS] = { 0, 3000, 50000, 150000, LONG_LOOPS };
+	static const __u64 loops_by_freq[NR_FILLS] = { 0, 1000, 16000, 50000, LONG_LOOPS };
 	double per_loop = 0, records;
 	__u64 loops;
 
@@ -181,15 +184,26 @@ static bool op_output(const struct op *op __always_unused, struct subject *s)
 	return true;
 }
 
+static void run_for(__u64 time)
+{
+	for (__u64 start = now(); now() - start < time;)
+		loop_run(LONG_LOOPS / 2, false);
+}
+
 static bool op_measure(const struct op *op __always_unused, struct subject *s __always_unused)
 {
 	struct phase *phase;
-	__u64 start = now(), pmis;
+	__u64 pmis;
 
 	/* Let a frequency settle, and recent task switches be forgotten. */
-	while (open_flags() & EV_FREQ && now() - start < 3 * machine.tick) {
-		loop_run(LONG_LOOPS, false);
+	if (open_flags() & EV_FREQ) {
+		run_for(3 * machine.tick);
 		poll_rings();
+	}
+	/* So must changes of mappings be, such as that of the heap for a first reading. */
+	if (open_flags() & (EV_PHYS | EV_PAGE_SIZE)) {
+		pmu_interrupts(-1);
+		run_for(MAPPING_PAUSE + machine.tick);
 	}
 
 	pmis = pmu_interrupts(machine.cpus[episode.cpu]);
@@ -204,7 +218,7 @@ static bool op_measure(const struct op *op __always_unused, struct subject *s __
 static bool op_visit(const struct op *op, struct subject *s)
 {
 	static const unsigned int flags[] = { 0, EV_PPP, EV_MEM, EV_PPP | EV_PINNED };
-	struct subject *visitor = subject_open(EV_WAKEUP | flags[op->arg % 4], 10007);
+	struct subject *visitor = subject_open(EV_WAKEUP | flags[op->arg % 4], 3001);
 
 	loop_run(SHORT_LOOPS, false);
 	subject_finish(visitor);
@@ -232,20 +246,16 @@ static bool op_crowd(const struct op *op __always_unused, struct subject *s __al
 	return true;
 }
 
-static bool op_remap_data(const struct op *op __always_unused, struct subject *s __always_unused)
+static bool op_remap_data(const struct op *op, struct subject *s __always_unused)
 {
-	struct incident *incident = begin_incident(INC_NEW_DATA);
-
-	loop_replace_data();
-	return end_incident(incident);
+	loop_replace_data(op->arg);
+	return true;
 }
 
 static bool op_remap_code(const struct op *op __always_unused, struct subject *s __always_unused)
 {
-	struct incident *incident = begin_incident(INC_NEW_CODE);
-
 	loop_replace_code();
-	return end_incident(incident);
+	return true;
 }
 
 static void reap(pid_t child)
@@ -257,7 +267,6 @@ static void reap(pid_t child)
 
 static bool op_cow(const struct op *op __always_unused, struct subject *s __always_unused)
 {
-	struct incident *incident = begin_incident(INC_NEW_DATA);
 	int hold[2];
 	pid_t child;
 	char byte;
@@ -272,7 +281,7 @@ static bool op_cow(const struct op *op __always_unused, struct subject *s __alwa
 	close(hold[0]);
 	close(hold[1]);
 	reap(child);
-	return end_incident(incident);
+	return true;
 }
 
 /* With @program, the thread then executes it, which gives it the id of its leader. */
@@ -298,7 +307,7 @@ static pthread_t start_thread(void *(*function)(void *), void *arg)
 static bool op_thread(const struct op *op __always_unused, struct subject *s __always_unused)
 {
 	must(!pthread_join(start_thread(child_main, NULL), NULL));
-	return end_incident(begin_incident(INC_EXIT));
+	return end_incident(begin_incident());
 }
 
 static bool run_process(bool exec)
@@ -314,7 +323,7 @@ static bool run_process(bool exec)
 		syscall(SYS_exit, 0);
 	}
 	reap(child);
-	return end_incident(begin_incident(INC_EXIT));
+	return end_incident(begin_incident());
 }
 
 static bool op_fork(const struct op *op __always_unused, struct subject *s __always_unused)
@@ -330,7 +339,7 @@ static bool op_exec(const struct op *op __always_unused, struct subject *s __alw
 /* It counts as a switch only if there was one. */
 static bool try_switch(void (*attempt)(void))
 {
-	struct incident *incident = begin_incident(INC_SWITCH);
+	struct incident *incident = begin_incident();
 	long before = task_switches();
 
 	attempt();
@@ -384,8 +393,56 @@ static bool op_migrate(const struct op *op __always_unused, struct subject *s __
 	return try_switch(change_cpu);
 }
 
-static bool op_cgroup(const struct op *op __always_unused, struct subject *s __always_unused)
+struct move {
+	sem_t	ready, go, done;
+};
+
+/* Unlike sem_wait(), this causes no task switch. */
+static void spin_for(sem_t *semaphore)
 {
+	while (sem_trywait(semaphore))
+		loop_idle();
+}
+
+static void *mover_main(void *arg)
+{
+	struct move *move = arg;
+
+	pin_to_cpu(machine.cpus[!episode.cpu]);
+	/* The first move in a while waits for RCU, so long that the records would be drained. */
+	enter_cgroup(episode.cgroup);
+	sem_post(&move->ready);
+	spin_for(&move->go);
+	enter_cgroup(!episode.cgroup);
+	sem_post(&move->done);
+	return NULL;
+}
+
+/* A thread on the other CPU moves this task while it runs, with records waiting. */
+static void get_moved(void)
+{
+	struct move move;
+	pthread_t mover;
+
+	must(!sem_init(&move.ready, 0, 0) && !sem_init(&move.go, 0, 0) &&
+	     !sem_init(&move.done, 0, 0));
+	mover = start_thread(mover_main, &move);
+	while (sem_wait(&move.ready))
+		must(errno == EINTR);
+
+	loop_run(SHORT_LOOPS, false);
+	sem_post(&move.go);
+	spin_for(&move.done);
+	episode.cgroup ^= 1;
+	loop_run(SHORT_LOOPS, false);
+	must(!pthread_join(mover, NULL));
+}
+
+static bool op_cgroup(const struct op *op, struct subject *s __always_unused)
+{
+	if (op->arg && machine.has & HAS_SMP)
+		return try_switch(get_moved);
+
 	episode.cgroup ^= 1;
 	enter_cgroup(episode.cgroup);
 	return true;
@@ -393,7 +450,7 @@ static bool op_cgroup(const struct op *op __always_unused, struct subject *s __a
 
 static bool op_unplug(const struct op *op __always_unused, struct subject *s __always_unused)
 {
-	struct incident *incident = begin_incident(INC_SWITCH);
+	struct incident *incident = begin_incident();
 
 	if (episode.cpu || !set_online(machine.cpus[0], false)) {
 		episode.nr_incidents--;
@@ -468,11 +525,12 @@ static int pinned_cycles_running(int precise)
 
 static bool op_cycles(const struct op *op __always_unused, struct subject *s __always_unused)
 {
+	int *running = episode.cycles_running[episode.nr_cycles_trials++];
+
 	for (int i = 0; i < NR_SLOTS; i++)
 		close_slot(i, true);
 	for (int precise = 1; precise <= machine.pmu.max_precise; precise++)
-		episode.cycles_running[precise] = pinned_cycles_running(precise);
-	episode.tried_cycles = true;
+		running[precise] = pinned_cycles_running(precise);
 	return true;
 }
 
@@ -493,7 +551,7 @@ const struct op_type op_types[] = {
 	OP(output,	.slot = USES, .with = EV_REDIRECT, .often = true),
 	OP(visit,	.arg = 8, .often = true),
 	OP(crowd),
-	OP(remap_data),
+	OP(remap_data,	.arg = 2),
 	OP(remap_code),
 	OP(cow),
 	OP(thread),
@@ -502,7 +560,7 @@ const struct op_type op_types[] = {
 	OP(sleep),
 	OP(yield),
 	OP(migrate,	.needs = HAS_SMP),
-	OP(cgroup,	.needs = HAS_CGROUP),
+	OP(cgroup,	.arg = 2, .needs = HAS_CGROUP),
 	OP(unplug,	.needs = HAS_HOTPLUG),
 	OP(throttle,	.needs = HAS_RATE),
 	OP(flood),

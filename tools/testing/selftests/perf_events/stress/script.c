@@ -6,18 +6,17 @@
 
 #include "stress.h"
 
-#define SCRIPT_OPS	14
-
 static const char * const fill_names[NR_FILLS] = { "none", "one", "half", "brim", "over" };
 
 /* In the order of the EV_* bits. */
 static const char * const flag_names[] = {
 	"stores", "branches", "inherit", "cpu", "cgroup", "second_cpu", "pinned", "disabled",
 	"freq", "wakeup", "ppp", "sigtrap", "user_regs", "intr_regs", "mem", "phys", "read",
-	"context", "lbr_any", "lbr_call", "lbr_cond", "small_ring", "backward", "redirect",
+	"page_size", "lbr_any", "lbr_call", "lbr_cond", "small_ring", "backward", "redirect",
+	"cgroup_id", "raw_clock",
 };
 
-static_assert(1 << (ARRAY_SIZE(flag_names) - 1) == EV_REDIRECT, "a flag has no name");
+static_assert(1 << (ARRAY_SIZE(flag_names) - 1) == EV_RAW_CLOCK, "a flag has no name");
 
 static __u64 state;
 
@@ -62,13 +61,13 @@ static unsigned int reconcile(unsigned int flags)
 static unsigned int random_flags(bool freq, bool wide)
 {
 	unsigned int flags = ONE_OF(0, 0, EV_STORES, EV_BRANCHES);
-	/* Most of what is rare here stops a frequency event from batching. */
+	/* What is rare here stops batching, for the other events too. */
 	unsigned int rare = freq ? 24 : 8;
 
 	flags |= freq ? EV_FREQ : 0;
 	flags |= ONE_OF(0, 0, EV_INHERIT);
-	flags |= one_in(wide ? 2 : rare, EV_CPU);
-	flags |= one_in(rare, EV_CGROUP);
+	flags |= one_in(wide ? 2 : 8, EV_CPU);
+	flags |= one_in(8, EV_CGROUP);
 	flags |= one_in(5, EV_SECOND_CPU);
 	flags |= one_in(6, EV_PINNED);
 	flags |= one_in(8, EV_DISABLED);
@@ -77,13 +76,15 @@ static unsigned int random_flags(bool freq, bool wide)
 	flags |= one_in(6, EV_SIGTRAP);
 	flags |= ONE_OF(0, EV_USER_REGS, EV_INTR_REGS, EV_INTR_REGS);
 	flags |= one_in(2, EV_MEM);
-	flags |= one_in(rare / 2, EV_PHYS);
+	flags |= one_in(4, EV_PHYS);
 	flags |= one_in(rare + 2, EV_READ);
-	flags |= one_in(rare + 4, EV_CONTEXT);
-	flags |= one_in(rare * 3 / 4, ONE_OF(EV_LBR_ANY, EV_LBR_CALL, EV_LBR_COND));
+	flags |= one_in(4, EV_PAGE_SIZE);
+	flags |= one_in(6, ONE_OF(EV_LBR_ANY, EV_LBR_CALL, EV_LBR_COND));
 	flags |= one_in(8, EV_SMALL_RING);
 	flags |= one_in(6, EV_BACKWARD);
 	flags |= one_in(3, EV_REDIRECT);
+	flags |= one_in(3, EV_CGROUP_ID);
+	flags |= one_in(4, EV_RAW_CLOCK);
 	return reconcile(flags);
 }
 
@@ -91,7 +92,7 @@ static unsigned int random_period(unsigned int flags)
 {
 	if (flags & EV_FREQ)
 		return ONE_OF(300, 4000, 4000, 10000, 25000, 25000, 50000);
-	return ONE_OF(701, 1500, 2003, 2003, 4000, 10007, 100003, 1000003);
+	return ONE_OF(401, 701, 701, 1009, 1500, 4000, 30011, 300007);
 }
 
 bool op_suits(const struct op_type *type, unsigned int flags)
@@ -99,26 +100,46 @@ bool op_suits(const struct op_type *type, unsigned int flags)
 	return (flags & type->with) == type->with && !(flags & type->without);
 }
 
-/* The machine has no say here: an operation that it lacks is dropped later. */
-void script_generate(struct script *script, __u64 seed)
+static unsigned int type_named(const char *name)
 {
-	unsigned int flags[NR_SLOTS] = {}, freq_thirds, nr_slots;
+	unsigned int type = 0;
+
+	while (type < NR_OP_TYPES && strcmp(op_types[type].name, name))
+		type++;
+	return type;
+}
+
+/*
+ * Most events watch the CPU and the cgroup in which a script starts. Left to
+ * chance, a long one would spend half of its time elsewhere.
+ */
+static unsigned int random_type(const unsigned int *drawn)
+{
+	unsigned int move = type_named(below(2) ? "migrate" : "cgroup");
+
+	return drawn[move] % 2 && !below(3) ? move : below(NR_OP_TYPES);
+}
+
+/* The machine has no say here: an operation that it lacks is dropped later. */
+void script_generate(struct script *script, __u64 seed, unsigned int length)
+{
+	unsigned int flags[NR_SLOTS] = {}, drawn[NR_OP_TYPES] = {}, freq_thirds, nr_slots;
 	bool used[NR_SLOTS] = {}, wide;
 
 	state = seed;
 	/* Some scripts have only one kind of event, as a mix tends to end all batching. */
 	freq_thirds = ONE_OF(0, 0, 1, 2, 3, 3);
-	wide = freq_thirds < 3 && below(2);
+	wide = below(2);
 	nr_slots = ONE_OF(1, 2, 2, NR_SLOTS);
 
-	for (script->nr = 0; script->nr < SCRIPT_OPS;) {
+	for (script->nr = 0; script->nr < length;) {
 		struct op op = {};
 		const struct op_type *type;
 
 		op.slot = below(nr_slots);
 		op.fill = ONE_OF(FILL_NONE, FILL_ONE, FILL_ONE, FILL_HALF, FILL_HALF, FILL_HALF,
 				 FILL_BRIM, FILL_OVER);
-		op.type = used[op.slot] ? below(NR_OP_TYPES) : 0;
+		op.type = used[op.slot] ? random_type(drawn) : 0;
 		type = &op_types[op.type];
 
 		if (type->slot == OPENS) {
@@ -136,6 +157,7 @@ void script_generate(struct script *script, __u64 seed)
 		}
 		op.arg = type->arg == ARG_PERIOD ? random_period(flags[op.slot]) :
 						   below(type->arg ?: 1);
+		drawn[op.type]++;
 		script->ops[script->nr++] = op;
 	}
 }
@@ -174,8 +196,7 @@ bool script_add(struct script *script, const char *text)
 		   name, fill, &op.slot, &op.arg, &length) != 4)
 		return false;
 
-	while (op.type < NR_OP_TYPES && strcmp(op_types[op.type].name, name))
-		op.type++;
+	op.type = type_named(name);
 	op.fill = find_name(fill_names, NR_FILLS, fill);
 	if (op.type == NR_OP_TYPES || op.fill == NR_FILLS || op.slot >= NR_SLOTS)
 		return false;

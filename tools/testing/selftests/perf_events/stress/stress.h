@@ -23,8 +23,8 @@
 
 #define NR_SLOTS	3
 #define NR_TEST_CPUS	2
-#define MAX_OPS		64
-#define MAX_PHASES	1024
+#define MAX_OPS		500
+#define MAX_PHASES	(32 * MAX_OPS)
 #define NEVER		UINT64_MAX
 
 /* As argv[0], this makes the program a minimal one to execute. */
@@ -37,6 +37,7 @@ enum {
 	HAS_BPF		= _BITUL(2),
 	HAS_HOTPLUG	= _BITUL(3),
 	HAS_RATE	= _BITUL(4),
+	HAS_TSC_CLOCK	= _BITUL(5),	// the clocksource is the TSC
 };
 
 struct machine {
@@ -58,6 +59,7 @@ extern struct machine machine;
 const char *machine_setup(bool hotplug);
 void clock_calibrate(void);
 __u64 now(void);
+__u64 raw_clock_offset(void);
 long task_switches(void);
 void enter_cgroup(int cgroup);
 bool set_online(int cpu, bool online);
@@ -84,13 +86,15 @@ enum {
 	EV_MEM		= _BITUL(14),
 	EV_PHYS		= _BITUL(15),
 	EV_READ		= _BITUL(16),
-	EV_CONTEXT	= _BITUL(17),	// the cgroup and the data page size
+	EV_PAGE_SIZE	= _BITUL(17),	// of the data
 	EV_LBR_ANY	= _BITUL(18),
 	EV_LBR_CALL	= _BITUL(19),
 	EV_LBR_COND	= _BITUL(20),
 	EV_SMALL_RING	= _BITUL(21),
 	EV_BACKWARD	= _BITUL(22),
 	EV_REDIRECT	= _BITUL(23),	// writes to the ring of another event
+	EV_CGROUP_ID	= _BITUL(24),
+	EV_RAW_CLOCK	= _BITUL(25),
 };
 
 #define EV_ALL_TASKS	(EV_CPU | EV_CGROUP)
@@ -135,7 +139,7 @@ extern const struct op_type op_types[];
 void script_perform(const struct script *script, __u64 *performed);
 
 /* script.c */
-void script_generate(struct script *script, __u64 seed);
+void script_generate(struct script *script, __u64 seed, unsigned int length);
 bool script_add(struct script *script, const char *text);
 void script_print(const char *title, const struct script *script);
 bool op_suits(const struct op_type *type, unsigned int flags);
@@ -145,6 +149,7 @@ struct phase {
 	__u64		begin, end;
 	__u64		loops;
 	__u64		data, frame;	// frame is 0 if unknown
+	__u64		page_size;	// of the data, or 0 if unknown
 	pid_t		pid, tid;
 	int		cpu, cgroup;
 	unsigned int	code_version;
@@ -164,11 +169,12 @@ enum insn { INSN_OTHER, INSN_LOAD, INSN_STORE, INSN_CALL, INSN_RET, INSN_JNZ };
 #define COOKIE(phase)	(0x5eed00000000ULL + (phase))
 
 /* loop.c */
+void loop_make_files(void);
 void loop_setup(void);
 struct phase *loop_run(__u64 loops, bool in_child);
 void loop_idle(void);
 void loop_replace_code(void);
-void loop_replace_data(void);
+void loop_replace_data(bool huge);
 void loop_dirty_data(void);
 struct phase *loop_locate(__u64 ip, enum insn *insn);
 unsigned int loop_events(unsigned int flags);
@@ -217,19 +223,20 @@ struct subject {
 	struct event		event, twin, ring_owners[2];
 	int			cpu;
 	__u64			opened, closed;
+	__u64			clock_offset;	// from the time of its records to now()
 	bool			user_rdpmc;
+	bool			had_company;	// of another one on its CPU
 	const struct counts	*totals;	// if it was disabled and read before the close
 	unsigned int		output;
 	struct feed		feed;
-	struct action		actions[2 * MAX_OPS + 3];
-	unsigned int		nr_actions;
 	__u64			bpf_runs, async_since;
 	int			sigtraps, hangups;
+	unsigned int		nr_actions;
+	struct action		actions[2 * MAX_OPS + 3];
 };
 
-/* Something that happened to the test's task or to its memory. */
+/* A task switch or an exit, somewhere between two times. */
 struct incident {
-	enum { INC_SWITCH, INC_EXIT, INC_NEW_DATA, INC_NEW_CODE } what;
 	__u64		begin, end;
 };
 
@@ -245,8 +252,8 @@ struct episode {
 	unsigned int	nr_polls;
 	int		cpu, cgroup;	// where the workload runs, as indices
 	/* For each precise level, how many of two pinned cycles events ran? */
-	int		cycles_running[4];
-	bool		tried_cycles;
+	int		cycles_running[MAX_OPS][4];
+	unsigned int	nr_cycles_trials;
 	unsigned int	signals, rate_drops;
 };
 

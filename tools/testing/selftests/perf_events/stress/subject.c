@@ -13,6 +13,9 @@
 			 _BITUL(PERF_REG_X86_R8))
 #define LARGE_RING	64
 
+/* The last event to get O_ASYNC. It is closed before the next one does. */
+static struct subject *async_subject;
+
 static __u64 sample_type(unsigned int flags)
 {
 	__u64 type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
@@ -29,9 +32,9 @@ static __u64 sample_type(unsigned int flags)
 		type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CODE_PAGE_SIZE;
 	if (flags & EV_READ)
 		type |= PERF_SAMPLE_READ;
-	if (flags & EV_CONTEXT)
+	if (flags & EV_PAGE_SIZE)
 		type |= PERF_SAMPLE_DATA_PAGE_SIZE;
-	if (flags & EV_CONTEXT && machine.has & HAS_CGROUP)
+	if (flags & EV_CGROUP_ID && machine.has & HAS_CGROUP)
 		type |= PERF_SAMPLE_CGROUP;
 	if (flags & EV_LBR)
 		type |= PERF_SAMPLE_BRANCH_STACK;
@@ -87,6 +90,11 @@ static bool open_in_scope(const struct subject *s, struct event *event, const st
 		pid = machine.cgroup_fd;
 		event->open_flags = PERF_FLAG_PID_CGROUP;
 	}
+	/* A group must agree on its clock, and so must the users of a ring. */
+	if (s->flags & EV_RAW_CLOCK) {
+		event->attr.use_clockid = 1;
+		event->attr.clockid = CLOCK_MONOTONIC_RAW;
+	}
 	err = event_open(event, pid, s->cpu, leader);
 	if (err && (err != -EINVAL || !is_too_fast(s, s->period)))
 		die("opening event %td: %s", s - episode.subjects, strerror(-err));
@@ -133,10 +141,8 @@ static void on_sigtrap(int number __always_unused, siginfo_t *info, void *contex
 static void on_io(int number __always_unused, siginfo_t *info, void *context __always_unused)
 {
 	episode.signals++;
-	for (struct subject *s = episode.subjects; s < subjects_end(); s++) {
-		if (s->closed == NEVER && s->event.fd == info->si_fd && info->si_code == POLL_HUP)
-			s->hangups++;
-	}
+	if (async_subject->event.fd == info->si_fd && info->si_code == POLL_HUP)
+		async_subject->hangups++;
 }
 
 static void catch(int number, void (*handler)(int, siginfo_t *, void *))
@@ -146,12 +152,25 @@ static void catch(int number, void (*handler)(int, siginfo_t *, void *))
 	must(!sigaction(number, &action, NULL));
 }
 
+static void note_company(struct subject *s)
+{
+	for (struct subject *other = episode.subjects; other < s; other++) {
+		if (other->closed != NEVER)
+			continue;
+		if (s->cpu == other->cpu || s->cpu < 0 || other->cpu < 0) {
+			s->had_company = true;
+			other->had_company = true;
+		}
+	}
+}
+
 /* Returns NULL if the machine has no such event. */
 struct subject *subject_open(unsigned int flags, __u64 period)
 {
 	struct subject *s = &episode.subjects[episode.nr_subjects];
 
 	if ((flags & EV_CGROUP && !(machine.has & HAS_CGROUP)) ||
+	    (flags & EV_RAW_CLOCK && !(machine.has & HAS_TSC_CLOCK)) ||
 	    (flags & EV_LBR && !machine.pmu.lbr_depth))
 		return NULL;
 
@@ -159,6 +178,7 @@ struct subject *subject_open(unsigned int flags, __u64 period)
 	s->period = period;
 	s->cpu = flags & EV_ONE_CPU ? machine.cpus[!!(flags & EV_SECOND_CPU)] : -1;
 	s->closed = NEVER;
+	s->clock_offset = flags & EV_RAW_CLOCK ? raw_clock_offset() : 0;
 	describe(s);
 	if (flags & EV_SIGTRAP)
 		catch(SIGTRAP, on_sigtrap);
@@ -168,6 +188,7 @@ struct subject *subject_open(unsigned int flags, __u64 period)
 	episode.nr_subjects++;
 	must(open_in_scope(s, &s->twin, &s->event));
 	map_rings(s);
+	note_company(s);
 	s->opened = now();
 	if (!(flags & EV_DISABLED))
 		event_enable(&s->event);
@@ -176,6 +197,7 @@ struct subject *subject_open(unsigned int flags, __u64 period)
 
 void subject_set_async(struct subject *s)
 {
+	async_subject = s;
 	/* A real-time signal, as those do not merge. */
 	catch(SIGRTMIN, on_io);
 	must(!fcntl(s->event.fd, F_SETOWN, getpid()));

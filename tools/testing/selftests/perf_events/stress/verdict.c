@@ -40,15 +40,6 @@ static bool is_known(enum invariant invariant, const struct scene *scene)
 	return false;
 }
 
-static bool had_company(const struct subject *subject)
-{
-	for (const struct subject *other = episode.subjects; other < subjects_end(); other++) {
-		if (subject && coexist(subject, other))
-			return true;
-	}
-	return false;
-}
-
 static void count(enum invariant invariant, bool holds, bool known)
 {
 	tally->checked[invariant]++;
@@ -63,7 +54,7 @@ bool check(enum invariant invariant, const struct scene *scene, bool holds, cons
 
 	count(invariant, holds, known);
 	/* Non-interference means that the first eight hold beside other events too. */
-	if (invariant <= BRANCHES && had_company(scene->subject))
+	if (invariant <= BRANCHES && scene->subject && scene->subject->had_company)
 		count(NON_INTERFERENCE, holds, known);
 
 	if (holds || known || quiet || tally->broken[invariant] > MAX_MESSAGES)
