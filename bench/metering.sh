@@ -25,19 +25,23 @@ forget_long_drains() {
 	done
 }
 
+# The scheduler calls perf for another second after the last task event has closed,
+# such as those with which perf probes the kernel.
+# shellcheck disable=SC2016
+after_a_pause=(sh -c 'sleep 1.2; exec "$@"' -)
+
 # plain COMMAND...
 plain() {
-	# The scheduler calls perf for another second after the last event has closed.
-	sleep 1.2
+	"${after_a_pause[@]}" true
 	logged "${meter[@]}" -o plain "$@"
 }
 
 # profiled PROFILER... -- COMMAND...
 profiled() {
-	local profiler=() inherit=(-i)
+	local profiler=() inherit=(-i) pause=()
 
 	while [ "$1" != -- ]; do
-		[[ $1 != -[aC] ]] || inherit=()
+		[[ $1 != -[aC] ]] || inherit=() pause=("${after_a_pause[@]}")
 		profiler+=("$1")
 		shift
 	done
@@ -47,7 +51,8 @@ profiled() {
 	if [ "${profiler[0]}" = meter ]; then
 		logged "${meter[@]}" -o profiled "${profiler[@]:1}" "$@"
 	else
-		logged "${profiler[@]}" -N -T -o perf.data -- "${meter[@]}" -o profiled "${inherit[@]}" "$@"
+		logged "${profiler[@]}" -N -T -o perf.data -- \
+			"${pause[@]}" "${meter[@]}" -o profiled "${inherit[@]}" "$@"
 		logged meter -r perf.data "$(lookup profiled pid)"
 		cat output >>profiled
 	fi
