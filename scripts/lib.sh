@@ -32,5 +32,10 @@ publish() {
 	mv "$2/.$name.new" "$2/$name"
 }
 
+# Copy build/linux to $1: a tree holds the objects of one configuration.
+copy_tree() {
+	rsync -a --delete --exclude={/.git,/.obj,/.obj-*} "$build/linux/" "$1"
+}
+
 # The tag of the release that the series applies to.
 base=$(lookup "$top/scripts/sources" linux | awk '{ print $NF }')

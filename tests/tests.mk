@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-PARTS := stress mutations emulator
+PARTS := stress mutations emulator configs ticks
 PART  ?= $(PARTS)
 
 # Before anything is built.
@@ -17,7 +17,7 @@ endif
 report: packages kselftests			## run the kselftests on this machine, and write a report to mail
 	scripts/report
 
-verify: $(PART:%=verify-%)			## the long checks [PART=stress|mutations|emulator] [SEEDS=N]
+verify: $(PART:%=verify-%)			## the long checks [PART=stress|mutations|emulator|configs|ticks] [SEEDS=N]
 
 verify-stress: packages emulator patched kselftests
 	scripts/stress $(SEEDS)
@@ -26,3 +26,10 @@ verify-mutations: packages emulator patched kselftests
 	scripts/mutations
 
 verify-emulator: all emulator-verify
+
+verify-configs: PACKAGES += tests/cross-packages
+verify-configs: packages tree
+	scripts/configs
+
+verify-ticks: packages emulator patched kselftests
+	scripts/ticks
