@@ -9,22 +9,22 @@
 
 #include "internal.h"
 
-#define VETO(name)	[const_ilog2(PERF_BATCH_VETO_##name)]
+#define VETO(name)	const_ilog2(PERF_BATCH_VETO_##name)
 
 static const char * const perf_batch_veto_names[] = {
-	VETO(PMU)		= "pmu",
-	VETO(SAMPLE_TYPE)	= "sample-type",
-	VETO(WAKEUP_EVENTS)	= "wakeup-events",
-	VETO(OVERFLOW_ACTION)	= "overflow-action",
-	VETO(AUX)		= "aux",
-	VETO(CLOCK)		= "clock",
-	VETO(BRANCH_FILTER)	= "branch-filter",
-	VETO(GROUP_READ)	= "group-read",
-	VETO(SIGNAL)		= "signal",
-	VETO(NO_TIME)		= "no-time",
-	VETO(REALTIME)		= "realtime",
-	VETO(LOW_FREQUENCY)	= "low-frequency",
-	VETO(RING)		= "ring",
+	[VETO(PMU)]		= "pmu",
+	[VETO(SAMPLE_TYPE)]	= "sample-type",
+	[VETO(WAKEUP_EVENTS)]	= "wakeup-events",
+	[VETO(OVERFLOW_ACTION)]	= "overflow-action",
+	[VETO(AUX)]		= "aux",
+	[VETO(CLOCK)]		= "clock",
+	[VETO(BRANCH_FILTER)]	= "branch-filter",
+	[VETO(GROUP_READ)]	= "group-read",
+	[VETO(SIGNAL)]		= "signal",
+	[VETO(NO_TIME)]		= "no-time",
+	[VETO(REALTIME)]	= "realtime",
+	[VETO(LOW_FREQUENCY)]	= "low-frequency",
+	[VETO(RING)]		= "ring",
 };
 
 static unsigned int perf_event_vetoes(struct perf_event *event, u64 *sample_type)

@@ -82,7 +82,7 @@ static void open_session(struct kunit *test, struct session *s, u64 seed, bool f
 		if (fast)
 			perf_event_init_sample_words(event);
 		init_irq_work(&event->pending_irq, ignore_wakeup);
-		RCU_INIT_POINTER(event->rb, s->rings[pick(s, RINGS)]);
+		event->rb = s->rings[pick(s, RINGS)];
 	}
 }
 
@@ -249,7 +249,7 @@ static void test_run_at_vm_exit(struct kunit *test)
 	event->attr = (struct perf_event_attr){ .sample_type = PERF_SAMPLE_IP };
 	event->header_size = sizeof(u64);
 	event->id_header_size = 0;
-	RCU_INIT_POINTER(event->rb, s->rings[0]);
+	event->rb = s->rings[0];
 	samples = s->rings[0]->data_pages[0];
 
 	perf_fetch_caller_regs(&regs);
