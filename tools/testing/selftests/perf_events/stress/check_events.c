@@ -273,9 +273,12 @@ static void check_totals(const struct subject *s, const struct summary *sum)
 	__u64 slack = unsampled(s, sum), lost_events = 0;
 	const struct scene scene = { .subject = s };
 
-	/* A frequency event gives up a period that turns out far too long. */
+	/*
+	 * A frequency event gives up a period that turns out far too long, and
+	 * nothing tells the periods of its lost samples.
+	 */
 	if (s->flags & EV_FREQ)
-		slack += sum->samples.nr < 100 ? twin : twin / 4;
+		slack += sum->samples.nr < 100 || s->totals->own.lost ? twin : twin / 4;
 	/* It starts with a period of 1, of which many pass before a PMI arrives. */
 	slack += sum->short_periods * MIN_EXACT_PERIOD;
 	if (bpf && !bpf->value)
@@ -389,6 +392,9 @@ static void check_subject(const struct subject *s)
 
 static bool must_batch(const struct subject *s, const struct phase *phase)
 {
+	/* Too low a frequency at the start decides for good. */
+	if (s->flags & EV_FREQ && 2 * s->period < machine.hz)
+		return false;
 	/* Half of a small ring has room for only two branch stacks. */
 	if (s->flags & EV_FREQ && s->flags & EV_LBR && s->flags & EV_SMALL_RING)
 		return false;
