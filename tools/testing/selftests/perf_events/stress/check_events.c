@@ -72,6 +72,9 @@ static void check_gap(const struct scene *last, const struct scene *scene, struc
 		return;
 	check(CONSERVATION, scene, before >= after && gap + extra >= period,
 	      "a sample of period %llu comes %lld events after the last", period, gap);
+	/* A frequency event starts at periods that are over before its PMI has set the next. */
+	if (scene->subject->flags & EV_FREQ && period < MIN_EXACT_PERIOD)
+		return;
 	if (!scene->after_lost && !scene->after_throttle) {
 		sum->gaps++;
 		sum->long_gaps += gap > period + per_loop + SKID;
