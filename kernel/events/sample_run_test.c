@@ -69,6 +69,9 @@ static void open_session(struct kunit *test, struct session *s, u64 seed, bool f
 		u64 type = prandom_u32_state(&s->random);
 
 		type &= ID_FIELDS | WORD_FIELDS | PERF_SAMPLE_BRANCH_STACK;
+		/* As in one session */
+		if (i && pick(s, 2))
+			type = s->events[0].attr.sample_type;
 		event->attr.sample_type = type;
 		event->attr.sample_id_all = pick(s, 2);
 		event->attr.exclude_kernel = !pick(s, 8);
